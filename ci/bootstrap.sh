@@ -1,0 +1,83 @@
+# shellcheck shell=sh
+# Sourced by ./hpcml, ci/test and .ci/run.
+#
+# `hpcml_venv REQUIREMENTS_FILE...` sets $python to a virtual environment that has them. It is
+# made on first use, in the cache folder, and named after the files' contents.
+
+hpcml_die() {
+    printf 'hpcml: %s\n' "$1" >&2
+    exit 2
+}
+
+hpcml_find_python() {
+    if [ -n "${HPCML_PYTHON:-}" ]; then
+        set -- "$HPCML_PYTHON"
+    else
+        # On many login nodes python3 is 3.6, and a newer one is beside it or in a Cray module.
+        set -- python3 python3.14 python3.13 python3.12 python3.11 python3.10 \
+            /opt/cray/pe/python/*/bin/python3
+    fi
+    for candidate; do
+        if "$candidate" -I -c 'import ensurepip, sys, venv; sys.exit(sys.version_info < (3, 10))' \
+            2>/dev/null; then
+            base_python=$candidate
+            return 0
+        fi
+    done
+    return 1
+}
+
+# Debian keeps venv in a package of its own. Install it if the user agrees, or is root with no
+# terminal to ask on.
+hpcml_install_python() {
+    lack="this machine has no Python 3.10 or later with the venv module"
+    [ -z "${HPCML_PYTHON:-}" ] ||
+        hpcml_die "HPCML_PYTHON=$HPCML_PYTHON is not a Python 3.10 or later with the venv module"
+    command -v apt-get >/dev/null || hpcml_die "$lack; load one, or name it in HPCML_PYTHON"
+    sudo='sudo '
+    [ "$(id -u)" != 0 ] || sudo=
+    install="${sudo}apt-get install -y -qq --no-install-recommends python3-venv ca-certificates"
+    advice="$lack; run \`${sudo}apt-get update -qq && $install\`, then try again"
+    if [ -t 0 ] && [ -t 2 ]; then
+        [ -z "$sudo" ] || command -v sudo >/dev/null || hpcml_die "$advice"
+        printf 'To go on, %s. Run `%s`? [y/N] ' "$lack" "$install" >&2
+        read -r answer || answer=
+        case $answer in y | Y | yes) ;; *) hpcml_die "$advice" ;; esac
+    elif [ -n "$sudo" ]; then
+        hpcml_die "$advice"
+    fi
+    echo "Installing system packages: python3-venv" >&2
+    ${sudo}apt-get update -qq >&2 || true
+    DEBIAN_FRONTEND=noninteractive $install >&2 || hpcml_die "$advice"
+    hpcml_find_python || hpcml_die "$lack; name one in HPCML_PYTHON"
+}
+
+hpcml_venv() {
+    cache=${HPCML_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/hpcml}
+    key=$({ cat "$@" && echo "${HPCML_PYTHON:-}" && uname -m; } | cksum)
+    venv=$cache/venv-${key%% *}
+    python=$venv/bin/python
+    [ ! -x "$python" ] || return 0
+
+    hpcml_find_python || hpcml_install_python
+    echo "Setting up hpcml's own Python packages in $venv (once) ..." >&2
+    if ! mkdir -p "$cache" 2>/dev/null || ! draft=$(mktemp -d "$venv.XXXXXX" 2>/dev/null); then
+        hpcml_die "cannot write to $cache; set HPCML_CACHE to a folder of yours"
+    fi
+    trap 'rm -rf "$draft"' EXIT
+    trap 'exit 130' INT TERM HUP
+    cat "$@" >"$draft/requirements.txt"
+    if ! { "$base_python" -I -m venv "$draft/venv" &&
+        "$draft/venv/bin/python" -I -m pip install --disable-pip-version-check --no-input \
+            --prefer-binary --retries 2 --requirement "$draft/requirements.txt"; } >"$draft/log" 2>&1; then
+        tail -n 3 "$draft/log" >&2
+        hpcml_die "cannot install its Python packages; the first run needs the index that pip is set to use"
+    fi
+    # Only `python -m` is used in it, so it can be moved. Another run may have finished first.
+    if [ ! -x "$python" ]; then
+        rm -rf "$venv"
+        mv -T "$draft/venv" "$venv" 2>/dev/null || [ -x "$python" ] || hpcml_die "cannot create $venv"
+    fi
+    rm -rf "$draft"
+    trap - EXIT INT TERM HUP
+}

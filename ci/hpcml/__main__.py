@@ -1,0 +1,5 @@
+import sys
+
+from hpcml.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,45 @@
+from argparse import Namespace
+from dataclasses import asdict
+from pathlib import Path
+
+from hpcml.cli.terminal import print_json, print_paragraph
+from hpcml.external import files
+from hpcml.generate import junit
+from hpcml.model.errors import Problem, UserError
+from hpcml.model.findings import SEVERITIES, Report
+from hpcml.model.project import Project
+from hpcml.workflows import check
+
+
+def run(project: Project, arguments: Namespace) -> int:
+    if arguments.junit and not junit.may_replace(arguments.junit):
+        cause = "exists, and is not a JUnit report"
+        raise UserError(Problem(cause, "choose another name for --junit", str(arguments.junit)))
+    report = _report(project, arguments.site, arguments.names)
+    if arguments.junit:
+        files.publish({arguments.junit: junit.render(report)})
+    if arguments.json:
+        print_json({"findings": [asdict(finding) for finding in report.findings]})
+    else:
+        _print(report)
+    return 1 if report.errors else 0
+
+
+def _report(project: Project, site: str | None, names: list[str]) -> Report:
+    if site is None:
+        for name in filter(lambda name: "/" in name or Path(name).is_file(), names):
+            raise UserError(Problem("a path is checked against a site", "add --site SITE", name))
+        return check.environments(project, names)
+    if not names:
+        raise UserError(Problem("--site needs a file", "run `hpcml check --site SITE spack.lock`"))
+    return check.foreign(project, site, names)
+
+
+def _print(report: Report) -> None:
+    for finding in report.findings:
+        print(f"{finding.severity}: {finding.subject}: {finding.kind}")
+        print_paragraph(finding.message, "  ")
+        print_paragraph(f"fix: {finding.fix}", "  ")
+    found = [finding.severity for finding in report.findings]
+    counts = (f"{found.count(one)} {one}{'s' * (found.count(one) != 1)}" for one in SEVERITIES)
+    print(f"Checked {', '.join(report.subjects) or 'no environment'}: {', '.join(counts)}")

@@ -1,0 +1,20 @@
+from argparse import Namespace
+
+from hpcml.cli.terminal import print_columns, print_json
+from hpcml.model.project import Project
+from hpcml.workflows import overview
+
+_COLUMNS = ("name", "version", "gpu", "mpi", "status")
+
+
+def run(project: Project, arguments: Namespace) -> int:
+    matrix = overview.matrix(project)
+    if arguments.json:
+        print_json(matrix)
+        return 0
+    rows = [[row[column] or "-" for column in _COLUMNS] for row in matrix["environments"]]
+    print_columns([[column.upper() for column in _COLUMNS], *rows])
+    if idle := [site for site in matrix["sites"] if not site["stacks"]]:
+        print("\nSites with no environment, for `hpcml check --site`:")
+        print_columns([[site["name"], site["title"], site["status"]] for site in idle], "  ")
+    return 0

@@ -1,0 +1,16 @@
+from argparse import Namespace
+from dataclasses import asdict
+
+from hpcml.cli.terminal import Terminal, print_json
+from hpcml.model.project import Project
+from hpcml.workflows import lock
+
+
+def run(project: Project, arguments: Namespace) -> int:
+    outcomes = lock.environments(project, arguments.names, Terminal(), force=arguments.force)
+    if arguments.json:
+        print_json({"environments": [asdict(outcome) for outcome in outcomes]})
+    else:
+        for outcome in outcomes:
+            print(f"{outcome.name}: {outcome.action}")
+    return 0

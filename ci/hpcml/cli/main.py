@@ -1,0 +1,96 @@
+"""The command line. Each command's module is imported only when it runs."""
+
+import argparse
+import importlib
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from hpcml import __version__
+from hpcml.model.errors import Problem, StepError, UserError, suggest
+
+CHECKOUT = Path(__file__).resolve().parents[3]
+
+COMMANDS = {
+    "quickstart": "install the JAX stack on this machine and run it on two MPI ranks",
+    "list": "the environments, and how far each is known to work",
+    "show": "an environment's versions and variables, with their reasons",
+    "check": "whether locks are fresh and fit their site; needs no Spack",
+    "lock": "regenerate and solve the environments that are stale",
+    "pins": "resolve the stacks' wheels again",
+    "install": "check an environment, then install it with Spack",
+    "shell-env": "the shell commands that setup-env.sh runs",
+}
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="hpcml",
+        description="Locked Spack environments for machine learning on supercomputers.",
+        epilog="Exit status: 0 fine, 1 a check or a step failed, 2 bad input or a missing tool.",
+    )
+    parser.add_argument("--version", action="version", version=f"hpcml {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+    sub = {name: commands.add_parser(name, help=text, description=text) for name, text in COMMANDS.items()}
+    for name in COMMANDS.keys() - {"shell-env"}:
+        sub[name].add_argument("--json", action="store_true", help="print the result as JSON")
+    for name in ("show", "install"):
+        sub[name].add_argument("name", metavar="ENV", help="one of `hpcml list`")
+
+    add = sub["check"].add_argument
+    add("names", nargs="*", metavar="ENV|PATH", help="default: every committed environment")
+    add("--site", help="check each PATH, anyone's spack.lock, against this site")
+    add("--junit", metavar="FILE", type=Path, help="also write a JUnit report")
+
+    add = sub["lock"].add_argument
+    add("names", nargs="*", metavar="ENV", help="default: every committed environment")
+    add("--force", action="store_true", help="solve even if fresh, and discard edits to spack.yaml")
+
+    add = sub["pins"].add_argument
+    add("names", nargs="*", metavar="STACK", help="default: every stack")
+    add("--keep", action="store_true", help="keep the pins that still match the stack file")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None, root: Path = CHECKOUT) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    # Unwind on these as on Ctrl-C, so that children are stopped and drafts removed.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
+    try:
+        status = _dispatch(words or ["--help"], root)
+        sys.stdout.flush()
+    except UserError as error:
+        return _fail(2, *map(str, error.problems))
+    except StepError as error:
+        return _fail(1, str(error))
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except OSError as error:
+        fix = "check the path, its permissions and the free space"
+        return _fail(2, str(Problem(error.strerror or str(error), fix, str(error.filename or ""))))
+    except KeyboardInterrupt:
+        return _fail(128 + signal.SIGINT, "interrupted")
+    return status
+
+
+def _dispatch(words: list[str], root: Path) -> int:
+    if not words[0].startswith("-") and words[0] not in COMMANDS:
+        raise UserError(Problem(f"there is no command '{words[0]}'", suggest(words[0], COMMANDS)))
+    arguments = _parser().parse_args(words)
+    if not (root / "environments/config").is_dir():
+        raise UserError(Problem("this hpcml is not in a clone", "run ./hpcml in one"))
+    from hpcml.model.project import Project
+
+    command = importlib.import_module(f"hpcml.cli.{arguments.command.replace('-', '_')}_command")
+    return int(command.run(Project(root), arguments))
+
+
+def _fail(status: int, *messages: str) -> int:
+    for message in messages:
+        print(f"hpcml: {message}", file=sys.stderr)
+    return status

@@ -1,0 +1,31 @@
+import shlex
+from argparse import Namespace
+
+from hpcml.cli.terminal import Terminal, print_json
+from hpcml.model.project import Project
+from hpcml.workflows import quickstart
+
+
+def run(project: Project, arguments: Namespace) -> int:
+    outcome = quickstart.run(project, Terminal())
+    env, venv = outcome.env, outcome.venv
+    if arguments.json:
+        installer = "pip" if venv else "spack"
+        where = str(venv or env.folder)
+        print_json({"environment": env.name, "installer": installer, "path": where, "output": outcome.output})
+        return 0
+    print(outcome.output.rstrip(), end="\n\n")
+    if venv:
+        print("The JAX stack works here. It was installed with pip, NOT with Spack, so no recipe")
+        print("was tried. Run quickstart again where Spack can be had (docs/install.md).")
+        enter = [f". {shlex.quote(str(venv / 'bin/activate'))}"]
+        enter += [f"export {name}={shlex.quote(one.value)}" for name, one in env.variables.items()]
+    else:
+        print(f"{env.name} was installed with Spack, and works.")
+        enter = [f". ./setup-env.sh && spack env activate {env.name}"]
+    print("\nNext, run it yourself:")
+    for line in [*enter, f"mpiexec -n 4 python {env.stack.example}"]:
+        print(f"  {line}")
+    print("See what the supercomputers get, and why:\n  ./hpcml list\n  ./hpcml show ENV")
+    print("Run the tests:\n  ci/test")
+    return 0

@@ -1,0 +1,85 @@
+from argparse import Namespace
+from collections import defaultdict
+from typing import Any
+
+from hpcml.cli.terminal import print_columns, print_json, print_paragraph
+from hpcml.model.project import Project
+from hpcml.workflows import overview
+
+_SCOPES = {
+    "activation": "Variables that `spack env activate` sets",
+    "job": "Variables to export in your job script",
+    "multi-node": "Variables to export in a job on more than one node",
+    "task": "Variables to export in each task, after the launcher has started it",
+}
+
+
+def run(project: Project, arguments: Namespace) -> int:
+    details = overview.details(project, arguments.name)
+    if arguments.json:
+        print_json(details)
+        return 0
+    print(f"{details['name']}: {details['title']} on {details['machine']['title']}")
+    print_columns(_facts(details), "  ")
+    if details["notes"]:
+        print("\nGood to know")
+        for note in details["notes"]:
+            print_paragraph(note, "  ")
+    _print_packages(details["packages"])
+    _print_variables(details["variables"])
+    if details["unverified"]:
+        print("\nUnverified facts")
+        for fact, why in details["unverified"].items():
+            print(f"  {fact}")
+            print_paragraph(why, "      ")
+    return 0
+
+
+def _facts(details: dict[str, Any]) -> list[list[str]]:
+    machine = details["machine"]
+    retired = "; the machine is retired" if machine["status"] == "retired" else ""
+    rows = [
+        ["status", details["status"] + retired],
+        ["system", f"{machine['os']['name']}, glibc {machine['os']['glibc']}"],
+        ["CPU target", details["target"]],
+        ["MPI", details["mpi"]],
+    ]
+    if gpu := machine["gpu"]:
+        driver = gpu["driver"] or "unknown"
+        rows.append(["GPU", f"{gpu['per_node']} a node, {details['gpu']}, driver {driver}"])
+    if machine["fabric"]:
+        rows.append(["fabric", machine["fabric"]["kind"]])
+    if scheduler := machine["scheduler"]:
+        partitions = ", ".join(scheduler["partitions"])
+        rows.append(["scheduler", f"{scheduler['kind']} with {scheduler['launcher']}: {partitions}"])
+    return rows
+
+
+def _print_packages(packages: list[dict[str, Any]]) -> None:
+    for origin, title in (("wheel", "Pinned wheels"), ("built", "Built on the machine")):
+        if rows := [[one["name"], one["version"]] for one in packages if one["origin"] == origin]:
+            print(f"\n{title}")
+            print_columns(rows, "  ")
+    by_prefix = defaultdict(list)
+    for one in packages:
+        if one["origin"] == "system":
+            by_prefix[one["prefix"]].append(f"{one['name']}@{one['version']}")
+    if by_prefix:
+        print("\nTaken from the system")
+    for prefix, names in by_prefix.items():
+        print(f"  {prefix}")
+        print_paragraph(", ".join(names), "      ")
+
+
+def _print_variables(variables: list[dict[str, Any]]) -> None:
+    sources = list(dict.fromkeys(one["source"] for one in variables))
+    for scope, title in _SCOPES.items():
+        if chosen := [one for one in variables if one["scope"] == scope]:
+            print(f"\n{title}")
+        for one in chosen:
+            print(f"  {one['name']}={one['value']}")
+            print_paragraph(f"{one['why']} [{sources.index(one['source']) + 1}]", "      ")
+    if sources:
+        print("\nSources")
+    for number, source in enumerate(sources, 1):
+        print(f"  [{number}] {source}")

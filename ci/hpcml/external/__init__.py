@@ -1,0 +1,1 @@
+"""Everything that starts a process or writes a file."""

@@ -1,0 +1,71 @@
+"""Writes files so that an interruption leaves each one whole, and knows hpcml's cache folder."""
+
+import contextlib
+import fcntl
+import os
+import signal
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from pydantic import BaseModel
+
+_INTERRUPTS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
+
+
+def cache() -> Path:
+    """Holds Spack, downloads and everything installed. ci/bootstrap.sh has the same rule."""
+    default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hpcml"
+    return Path(os.path.abspath(os.environ.get("HPCML_CACHE") or default))
+
+
+def as_json(value: BaseModel) -> str:
+    return value.model_dump_json(indent=2) + "\n"
+
+
+def publish(files: Mapping[Path, str]) -> None:
+    """Write all the files beside their places, then rename them in order with signals held back."""
+    changed = {path: text.encode() for path, text in files.items()}
+    changed = {path: data for path, data in changed.items() if not path.is_file() or path.read_bytes() != data}
+    drafts = {path: path.with_name(f".{path.name}.{os.getpid()}.tmp") for path in changed}
+    try:
+        for path, draft in drafts.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with draft.open("wb") as stream:
+                stream.write(changed[path])
+                stream.flush()
+                os.fsync(stream.fileno())
+        with _uninterrupted():
+            for path, draft in drafts.items():
+                draft.replace(path)
+    finally:
+        for draft in drafts.values():
+            with contextlib.suppress(OSError):
+                draft.unlink()
+
+
+@contextlib.contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Deliver interrupts afterwards. A signal mask would not do: it covers only one thread."""
+    held: list[int] = []
+    before = {one: signal.signal(one, lambda number, _: held.append(number)) for one in _INTERRUPTS}
+    try:
+        yield
+    finally:
+        for one, handler in before.items():
+            signal.signal(one, handler)
+        for number in held:
+            signal.raise_signal(number)
+
+
+@contextlib.contextmanager
+def exclusive(folder: Path) -> Iterator[None]:
+    """Wait until no other hpcml works in `folder`."""
+    folder.mkdir(parents=True, exist_ok=True)
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        # Lustre and NFS may be mounted without locks; renames are still atomic there.
+        with contextlib.suppress(OSError):
+            fcntl.flock(handle, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(handle)

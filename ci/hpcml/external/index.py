@@ -1,0 +1,82 @@
+"""Resolves with uv and downloads with pip, from the index that the user's pip is set to use."""
+
+import ast
+import sys
+import tempfile
+import zipfile
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from hpcml.external import process
+from hpcml.model.errors import StepError
+from hpcml.model.pins import Request
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+PIP = (sys.executable, "-m", "pip", "--disable-pip-version-check", "--no-input")
+
+
+@dataclass(frozen=True)
+class Release:
+    project: str
+    version: str
+    #: Wheel name to sha256.
+    files: dict[str, str]
+
+
+@cache
+def _uv_environment() -> dict[str, str]:
+    """uv does not read pip's settings, so they are handed over."""
+    env = process.without_python_paths()
+    listed = process.run([*PIP, "config", "list"], env=env).output.splitlines()
+    pip = {key: ast.literal_eval(value) for key, _, value in (row.partition("=") for row in listed)}
+    for setting, variable in (("index-url", "UV_DEFAULT_INDEX"), ("cert", "SSL_CERT_FILE")):
+        for section in (":env:", "install", "global"):
+            if value := pip.get(f"{section}.{setting}"):
+                env.setdefault(variable, value)
+    return {"UV_SYSTEM_CERTS": "1", "UV_PYTHON_DOWNLOADS": "never", **env}
+
+
+def resolve(request: Request) -> list[Release]:
+    platform = f"{request.family}-manylinux_{request.glibc.replace('.', '_')}"
+    command = [sys.executable, "-m", "uv", "pip", "compile", "-", "--format=pylock.toml", "--quiet"]
+    command += ["--only-binary=:all:", f"--python={sys.executable}", "--no-config"]
+    command += [f"--python-version={request.python}", f"--python-platform={platform}"]
+    wanted = "\n".join([*request.wheels, *request.build_wheels])
+    result = process.run(command, env=_uv_environment(), given=wanted)
+    if not result.ok:
+        raise StepError(f"no pins for Python {request.python} on {platform}:\n{result.tail()}")
+    releases = []
+    for package in tomllib.loads(result.output)["packages"]:
+        files = {
+            unquote(urlsplit(wheel.get("url") or wheel["path"]).path.rsplit("/")[-1]): sha256
+            for wheel in package.get("wheels", [])
+            if (sha256 := wheel.get("hashes", {}).get("sha256"))
+        }
+        releases.append(Release(package["name"], package["version"], files))
+    return releases
+
+
+def metadata(release: Release, file: str, python: str, platforms: list[str]) -> str:
+    """Download one wheel, which pip verifies against its checksum, and read its METADATA."""
+    with tempfile.TemporaryDirectory(prefix="hpcml-pins-") as scratch:
+        wanted = Path(scratch) / "requirements.txt"
+        wanted.write_text(requirement(release.project, release.version, release.files[file]))
+        command = [*PIP, "download", "--no-deps", "--only-binary=:all:", "--require-hashes"]
+        command += [f"--dest={scratch}", f"--requirement={wanted}", f"--python-version={python}"]
+        command += [f"--platform={platform}" for platform in platforms]
+        result = process.run(command, env=process.without_python_paths())
+        if not result.ok:
+            raise StepError(f"cannot download {file}:\n{result.tail()}")
+        with zipfile.ZipFile(next(Path(scratch).glob("*.whl"))) as wheel:
+            top = (name for name in wheel.namelist() if name.count("/") == 1)
+            return wheel.read(next(n for n in top if n.endswith(".dist-info/METADATA"))).decode()
+
+
+def requirement(project: str, version: str, sha256: str) -> str:
+    return f"{project}=={version} --hash=sha256:{sha256}\n"

@@ -1,0 +1,92 @@
+"""Starts other programs, and makes sure that none outlives hpcml."""
+
+import contextlib
+import os
+import signal
+import subprocess
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from hpcml.model.errors import Problem, UserError
+
+_STDERR = 2
+_GRACE_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class Result:
+    #: None if the program ran out of time.
+    status: int | None
+    output: str
+    errors: str
+
+    @property
+    def ok(self) -> bool:
+        return self.status == 0
+
+    def tail(self, lines: int = 15) -> str:
+        """The end of what the program said, for a message."""
+        said = (self.errors.strip() or self.output.strip()).splitlines()[-lines:]
+        return "\n".join([*said, *["no answer in time"] * (self.status is None)])
+
+
+def run(
+    command: Sequence[str | Path],
+    *,
+    env: Mapping[str, str] | None = None,
+    timeout: float | None = None,
+    show: bool = False,
+    given: str = "",
+) -> Result:
+    """Run `command` to its end. With `show`, all that it prints goes to our standard error."""
+    sink = _STDERR if show else subprocess.PIPE
+    with _start(command, env, stdin=subprocess.PIPE, stdout=sink, stderr=sink) as child:
+        try:
+            output, errors = child.communicate(given, timeout)
+        except subprocess.TimeoutExpired:
+            _stop(child)
+            output, errors = child.communicate()
+            return Result(None, output or "", errors or "")
+        except BaseException:
+            _stop(child)
+            raise
+    return Result(child.returncode, output or "", errors or "")
+
+
+def interact(command: Sequence[str]) -> bool:
+    """Run `command` on our terminal, where it can ask for a password."""
+    return subprocess.run(command, stdout=_STDERR, check=False).returncode == 0
+
+
+def _start(
+    command: Sequence[str | Path], env: Mapping[str, str] | None, *, stdin: int, stdout: int, stderr: int
+) -> "subprocess.Popen[str]":
+    try:
+        return subprocess.Popen(
+            command,
+            env=env,
+            stdin=stdin,
+            stdout=stdout,
+            stderr=stderr,
+            encoding="utf-8",
+            errors="replace",
+            start_new_session=True,
+        )
+    except OSError as error:
+        cause = f"cannot run {command[0]} ({error.strerror})"
+        raise UserError(Problem(cause, "install it, or put it on PATH")) from error
+
+
+def _stop(child: "subprocess.Popen[str]") -> None:
+    """Interrupt the child and all that it started, so that they can clean up; then kill them."""
+    with contextlib.suppress(ProcessLookupError, subprocess.TimeoutExpired):
+        os.killpg(child.pid, signal.SIGINT)
+        child.wait(_GRACE_SECONDS)
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(child.pid, signal.SIGKILL)
+
+
+def without_python_paths() -> dict[str, str]:
+    """Our environment, less what an activated Spack environment would impose on another Python."""
+    return {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "PYTHONHOME")}

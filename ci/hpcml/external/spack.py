@@ -1,0 +1,87 @@
+"""Runs the pinned Spack, always as a separate program."""
+
+import json
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from hpcml.external import checkout, files, process
+from hpcml.model.config import SpackPin
+from hpcml.model.environment import LOCK, MANIFEST
+from hpcml.model.errors import StepError
+
+PAYLOADS = Path(__file__).parents[1] / "payloads"
+#: Spack's own time limit does not cover its search for the reason of a failure.
+SOLVE_SECONDS = 900
+PROBE_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Solution:
+    lock: str
+    sources: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Spack:
+    project: Path
+    pin: SpackPin
+
+    @property
+    def root(self) -> Path:
+        return checkout.folders(self.pin)[0]
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """What makes Spack use this project's settings, and leave ~/.spack alone."""
+        return {
+            "HPCML_CACHE": str(files.cache()),
+            "HPCML_SPACK_PACKAGES": str(checkout.folders(self.pin)[1]),
+            "SPACK_ROOT": str(self.root),
+            "SPACK_PYTHON": sys.executable,
+            "SPACK_SYSTEM_CONFIG_PATH": str(self.project / "environments/config"),
+            "SPACK_USER_CONFIG_PATH": str(files.cache() / "spack-config"),
+            "SPACK_USER_CACHE_PATH": str(files.cache() / "spack-state"),
+        }
+
+    def _environment(self) -> dict[str, str]:
+        env = {**process.without_python_paths(), **self.variables}
+        for name in ("SPACK_ENV", "SPACK_ENV_VIEW", "SPACK_DISABLE_LOCAL_CONFIG"):
+            env.pop(name, None)
+        return env
+
+    @property
+    def _command(self) -> list[str | Path]:
+        return [sys.executable, self.root / "bin/spack"]
+
+    def solve(self, manifest: str, host: dict[str, str]) -> Solution:
+        """Solve in a scratch folder as if on `host`, with none of the user's Spack settings."""
+        with tempfile.TemporaryDirectory(prefix="hpcml-solve-") as scratch:
+            folder = Path(scratch)
+            (folder / MANIFEST).write_text(manifest, encoding="utf-8")
+            env = {**self._environment(), "SPACK_USER_CONFIG_PATH": str(folder / "no-settings")}
+            command = [sys.executable, PAYLOADS / "solve.py", self.root, folder, json.dumps(host)]
+            result = process.run(command, env=env, timeout=SOLVE_SECONDS)
+            if not result.ok:
+                raise StepError(f"Spack found no solution:\n{result.tail(25)}")
+            if (folder / MANIFEST).read_text(encoding="utf-8") != manifest:
+                raise StepError("Spack rejected the site's compiler and took this machine's")
+            sources = json.loads((folder / "sources.json").read_text(encoding="utf-8"))
+            return Solution((folder / LOCK).read_text(encoding="utf-8"), sources)
+
+    def can_fetch_compiler_wrapper(self) -> bool:
+        """Whether the one source of a local install that is not on the package index can be had."""
+        command = [*self._command, "python", PAYLOADS / "fetch_compiler_wrapper.py"]
+        return process.run(command, env=self._environment(), timeout=PROBE_SECONDS).ok
+
+    def install(self, folder: Path) -> bool:
+        command = [*self._command, "-e", folder, "install", "--only-concrete", "--fail-fast"]
+        return process.run(command, env=self._environment(), show=True).ok
+
+    def run_in(self, folder: Path, command: Sequence[str | Path], timeout: float) -> process.Result:
+        """Run `command` in a shell in which the environment is activated."""
+        script = 'on=$("$1" "$2" env activate --sh --dir "$3") && eval "$on" && shift 3 && exec "$@"'
+        shell = ["sh", "-c", script, "sh", *self._command, folder, *command]
+        return process.run(shell, env=self._environment(), timeout=timeout)

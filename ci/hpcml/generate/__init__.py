@@ -1,0 +1,1 @@
+"""Pure functions from the model to the text of generated files."""

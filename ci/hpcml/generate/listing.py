@@ -1,0 +1,18 @@
+"""A lock as a list that people can read and diff; spack.lock itself is one line of JSON."""
+
+from hpcml.model.lock import Lock, Node
+from hpcml.model.recipes import WHEEL_REPO
+
+
+def origin(node: Node) -> str:
+    if node.external:
+        return "system"
+    return "wheel" if node.namespace == WHEEL_REPO else "built"
+
+
+def render(name: str, lock: Lock) -> str:
+    lines = [f"# Generated from spack.lock by `hpcml lock {name}`."]
+    for node in lock.nodes:
+        row = f"{node.name:24} {node.version:36} {node.hash[:7]}  {origin(node):6}"
+        lines.append(f"{row}  {node.prefix or ''}".rstrip())
+    return "\n".join(lines) + "\n"

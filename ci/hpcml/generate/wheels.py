@@ -1,0 +1,160 @@
+"""Turns a resolver's answer and the wheels' own metadata into pins and recipes."""
+
+import re
+from collections.abc import Iterable, Iterator
+from email.parser import HeaderParser
+
+from packaging import tags
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name, parse_wheel_filename
+from packaging.version import Version
+
+from hpcml.model.pins import Pin, Pins, Request, spack_name
+from hpcml.model.schema import FORMAT
+from hpcml.model.stack import project_of
+
+_OLD_MANYLINUX = {"manylinux2014": 17, "manylinux2010": 12, "manylinux1": 5}
+
+
+def platforms(request: Request) -> list[str]:
+    """The platform tags that the request's machines can run, newest first."""
+    newest = int(request.glibc.split(".")[1])
+    names = [f"manylinux_2_{minor}" for minor in range(newest, 4, -1)]
+    names += [name for name, minor in _OLD_MANYLINUX.items() if minor <= newest]
+    return [f"{name}_{request.family}" for name in names]
+
+
+def best_file(files: Iterable[str], request: Request) -> str | None:
+    """The wheel that pip would choose."""
+    python = tuple(map(int, request.python.split(".")))
+    interpreter = f"cp{python[0]}{python[1]}"
+    offered = {tag: file for file in sorted(files) for tag in parse_wheel_filename(file)[3]}
+    wanted = [
+        *tags.cpython_tags(python, [interpreter], platforms(request)),
+        *tags.compatible_tags(python, interpreter, platforms(request)),
+    ]
+    return next((offered[tag] for tag in wanted if tag in offered), None)
+
+
+def spack_version(file: str, family: str) -> str:
+    """A version of the file's own: 0.5.0, or 0.5.0-cp311-x86_64-glibc2.17 for a binary wheel."""
+    _, version, _, file_tags = parse_wheel_filename(file)
+    parts = [str(version).replace("+", "-")]
+    tag = min(file_tags, key=str)
+    if tag.abi != "none":
+        parts.append(tag.interpreter + ("abi3" if tag.abi == "abi3" else ""))
+    if tag.platform != "any":
+        parts += [family, f"glibc2.{min(_glibc_minor(tag.platform) for tag in file_tags)}"]
+    return "-".join(parts)
+
+
+def _glibc_minor(platform: str) -> int:
+    match = re.match(r"manylinux_2_(\d+)", platform)
+    return int(match.group(1)) if match else _OLD_MANYLINUX[platform.split("_")[0]]
+
+
+def spack_range(specifiers: SpecifierSet) -> str:
+    """`@low:high` that holds every version that `specifiers` allow, or nothing for all versions.
+
+    It may hold a few more, since Spack has no `!=` or `>`; the pins make the exact choice.
+    """
+    lows: list[tuple[int, ...]] = []
+    highs: list[tuple[int, ...]] = []
+    for one in specifiers:
+        release = Version(one.version.removesuffix(".*")).release
+        if one.operator in (">=", ">", "==", "===", "~="):
+            lows.append(_trimmed(release))
+        if one.operator in ("<=", "==", "==="):
+            # To Python 1.0 and 1.0.0 are one version; to Spack, :1.0.0 holds both.
+            highs.append(release)
+        elif one.operator == "~=":
+            highs.append(release[:-1])
+        elif one.operator == "<":
+            *head, last = _trimmed(release)
+            highs.append((*head, max(last - 1, 0)))
+    low = max(lows, default=())
+    high = min(highs, key=lambda bound: (*bound, float("inf")), default=())
+    return f"@{_dotted(low)}:{_dotted(high)}" if low or high else ""
+
+
+def _trimmed(release: tuple[int, ...]) -> tuple[int, ...]:
+    while len(release) > 1 and release[-1] == 0:
+        release = release[:-1]
+    return release
+
+
+def _dotted(release: tuple[int, ...]) -> str:
+    return ".".join(map(str, release))
+
+
+def _marker_values(request: Request) -> dict[str, str]:
+    return {
+        "python_version": request.python,
+        "python_full_version": f"{request.python}.0",
+        "implementation_name": "cpython",
+        "platform_python_implementation": "CPython",
+        "platform_machine": request.family,
+        "platform_system": "Linux",
+        "sys_platform": "linux",
+        "os_name": "posix",
+        "extra": "",
+    }
+
+
+def pin(file: str, sha256: str, metadata: str, request: Request) -> Pin:
+    headers = HeaderParser().parsestr(metadata)
+    tag = min(parse_wheel_filename(file)[3], key=str)
+    python = spack_range(SpecifierSet(headers.get("Requires-Python", "")))
+    if tag.abi != "none":
+        python = f"@3.{tag.interpreter[3:]}" + (":" if tag.abi == "abi3" else "")
+    always, here = {f"python{python}"}, set()
+    for requirement in map(Requirement, headers.get_all("Requires-Dist", [])):
+        spec = spack_name(canonicalize_name(requirement.name)) + spack_range(requirement.specifier)
+        if requirement.marker is None:
+            always.add(spec)
+        elif requirement.marker.evaluate(_marker_values(request)):
+            here.add(spec)
+    return Pin(
+        version=headers["Version"],
+        file=file,
+        sha256=sha256,
+        spack_version=spack_version(file, request.family),
+        requires=tuple(sorted(always)),
+        requires_here=tuple(sorted(here - always)),
+    )
+
+
+def pin_set(stack: str, request: Request, wheels: dict[str, Pin]) -> Pins:
+    asked = {project_of(requirement) for requirement in request.wheels}
+    tools = {project_of(requirement) for requirement in request.build_wheels}
+    needed = {project for wheel in wheels.values() for project in _required(wheel)}
+    # What nothing requires outright came in through an extra, and would be left out of the lock.
+    roots = asked | (wheels.keys() - tools - needed)
+    return Pins(
+        format=FORMAT,
+        generated=f"from environments/stacks/{stack}.yaml by `hpcml pins {stack}`",
+        request=request,
+        roots=tuple(sorted(roots)),
+        wheels=dict(sorted(wheels.items())),
+    )
+
+
+def _required(wheel: Pin) -> Iterator[str]:
+    for spec in (*wheel.requires, *wheel.requires_here):
+        yield spec.split("@")[0].removeprefix("py-")
+
+
+def recipe(project: str) -> str:
+    """The recipe of a wheel that needs nothing but its pins."""
+    name = "".join(part.capitalize() for part in spack_name(project).split("-"))
+    return f'''from spack_repo.hpcml_wheels.build_systems.wheel import WheelPackage, pinned
+
+from spack.package import *
+
+
+class {name}(WheelPackage):
+    """The {project} wheel, as pinned by `hpcml pins`."""
+
+    pinned("{project}")
+'''

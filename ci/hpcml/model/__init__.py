@@ -1,0 +1,1 @@
+"""The project's files, parsed once into frozen values."""

@@ -1,0 +1,106 @@
+"""An environment: one stack on one site, and the folder that holds its generated files."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from hpcml.model import recipes, schema
+from hpcml.model.config import SpackPin
+from hpcml.model.document import digest, parse_json, read_text
+from hpcml.model.lock import Lock, read_lock
+from hpcml.model.pins import Pins, Request
+from hpcml.model.record import Evidence, Inputs, Record
+from hpcml.model.site import Site, Variable
+from hpcml.model.stack import Line, Stack
+
+MANIFEST, LOCK, VERSIONS = "spack.yaml", "spack.lock", "versions.txt"
+RECORD, EVIDENCE = "inputs.json", "evidence.json"
+PINS = recipes.REPOS / recipes.WHEEL_REPO / "pins"
+
+F = TypeVar("F", bound=schema.File)
+
+
+@dataclass(frozen=True)
+class Environment:
+    root: Path
+    site_name: str
+    site: Site
+    stack_name: str
+    stack: Stack
+    line_name: str
+    spack_pin: SpackPin
+    #: The site, platform and stack files, each with the digest of its data.
+    written: dict[str, str]
+
+    @property
+    def name(self) -> str:
+        return f"{self.site_name}-{self.stack_name}"
+
+    @property
+    def line(self) -> Line:
+        return self.stack.lines[self.line_name]
+
+    @property
+    def folder(self) -> Path:
+        return self.root / "environments" / self.name
+
+    def shown(self, file: str) -> str:
+        return f"environments/{self.name}/{file}"
+
+    @property
+    def request(self) -> Request:
+        return Request.of(self.line, self.site.python, self.site.cpu.family)
+
+    @property
+    def pins_file(self) -> str:
+        return str(PINS / f"{self.request.name(self.stack_name, self.line_name)}.json")
+
+    @property
+    def repos(self) -> list[str]:
+        """Our recipe repos, strongest first."""
+        offline = [recipes.OFFLINE_REPO] if self.site.offline else []
+        return [*offline, recipes.WHEEL_REPO, recipes.SOURCE_REPO]
+
+    @property
+    def variables(self) -> dict[str, Variable]:
+        return {name: one for name, one in self.site.variables.items() if self.site.meets(one.when)}
+
+    @property
+    def host(self) -> dict[str, str]:
+        system = self.site.os
+        return {
+            "os": system.name,
+            "target": self.site.cpu.target,
+            "glibc": system.glibc,
+            "glibc_prefix": system.glibc_prefix,
+        }
+
+    def inputs(self, pins: Pins, lock: Lock) -> Inputs:
+        """The inputs as they are now, for the packages of `lock`."""
+        files = recipes.digests(self.root, self.repos, {node.name for node in lock.nodes})
+        files[self.pins_file] = digest(pins.model_dump(include={"wheels", "roots"}))
+        commits = {
+            "spack": self.spack_pin.spack.commit,
+            "spack_packages": self.spack_pin.spack_packages.commit,
+        }
+        return Inputs(host=self.host, spack=commits, files=files)
+
+    def pins(self) -> Pins | None:
+        return read_generated(Pins, self.root, self.pins_file)
+
+    def lock(self) -> Lock | None:
+        path = self.folder / LOCK
+        return read_lock(path, self.shown(LOCK)) if path.exists() else None
+
+    def record(self) -> Record | None:
+        return read_generated(Record, self.root, self.shown(RECORD))
+
+    def evidence(self) -> Evidence | None:
+        return read_generated(Evidence, self.root, self.shown(EVIDENCE))
+
+
+def read_generated(model: type[F], root: Path, file: str) -> F | None:
+    if not (root / file).exists():
+        return None
+    text = read_text(root / file, file)
+    return schema.parse(model, parse_json(text, file, "restore it, or delete it"))

@@ -1,0 +1,43 @@
+"""The two ways in which a command fails without being a bug."""
+
+import difflib
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Problem:
+    cause: str
+    fix: str = ""
+    file: str = ""
+    line: int = 0
+
+    def __str__(self) -> str:
+        where = f"{self.file}:{self.line}" if self.line else self.file
+        return ": ".join(filter(None, [where, "; ".join(filter(None, [self.cause, self.fix]))]))
+
+
+class UserError(Exception):
+    """Bad input or a missing tool: exit status 2."""
+
+    def __init__(self, *problems: Problem) -> None:
+        self.problems = tuple(dict.fromkeys(problems))
+        super().__init__("\n".join(map(str, self.problems)))
+
+
+class StepError(Exception):
+    """A solve, build or run failed on valid input: exit status 1."""
+
+
+def nearest(word: str, choices: Iterable[str]) -> str | None:
+    by_lower = {choice.lower(): choice for choice in choices}
+    close = difflib.get_close_matches(word.lower(), by_lower, n=1)
+    return by_lower[close[0]] if close else None
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """The fix for a word that is not among `choices`."""
+    known = sorted(choices)
+    if close := nearest(word, known):
+        return f"did you mean '{close}'?"
+    return f"choose from {', '.join(known)}" if known else "there is none to choose from"

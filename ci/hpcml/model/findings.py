@@ -1,0 +1,33 @@
+"""The one shape in which every check reports."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+Severity = Literal["error", "warning", "note"]
+SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: str
+    severity: Severity
+    subject: str
+    message: str
+    fix: str
+
+
+@dataclass(frozen=True)
+class Report:
+    subjects: tuple[str, ...]
+    findings: tuple[Finding, ...]
+
+    @classmethod
+    def of(cls, subjects: Iterable[str], findings: Iterable[Finding]) -> "Report":
+        """Most important first."""
+        ordered = sorted(dict.fromkeys(findings), key=lambda one: SEVERITIES.index(one.severity))
+        return cls(tuple(subjects), tuple(ordered))
+
+    @property
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "error"]

@@ -1,0 +1,24 @@
+"""What detection found on the machine that hpcml runs on."""
+
+from dataclasses import dataclass
+
+from hpcml.model.site import Compiler, External, System
+
+
+@dataclass(frozen=True)
+class Host:
+    system: System
+    cpu: str
+    compiler: Compiler
+    mpi_name: str
+    mpi: External
+    python: External
+    root: bool
+
+
+@dataclass(frozen=True)
+class Need:
+    """Something that a local install needs and this machine lacks."""
+
+    what: str
+    debian_packages: tuple[str, ...]

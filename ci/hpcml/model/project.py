@@ -1,0 +1,181 @@
+"""Finds and loads the files of a checkout."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from hpcml.model import schema, versions
+from hpcml.model.config import Drivers, SpackPin
+from hpcml.model.document import Document, digest, read_yaml
+from hpcml.model.environment import Environment
+from hpcml.model.errors import Problem, UserError, suggest
+from hpcml.model.site import LOCAL, Site, cross_problems, names
+from hpcml.model.stack import Stack
+
+T = TypeVar("T")
+
+
+def gather(loaders: Iterable[Callable[[], T]]) -> list[T]:
+    """Run every loader, then report the problems of all of them together."""
+    values, problems = [], list[Problem]()
+    for load in loaders:
+        try:
+            values.append(load())
+        except UserError as error:
+            problems += error.problems
+    if problems:
+        raise UserError(*problems)
+    return values
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+
+    def _read(self, file: str) -> Document:
+        return read_yaml(self.root / file, file)
+
+    def _stems(self, folder: str) -> list[str]:
+        return sorted(path.stem for path in (self.root / "environments" / folder).glob("*.yaml"))
+
+    def spack_pin(self) -> SpackPin:
+        return schema.parse(SpackPin, self._read("environments/config/pin.yaml"))
+
+    def drivers(self) -> Drivers:
+        return schema.parse(Drivers, self._read("environments/config/drivers.yaml"))
+
+    def stack_names(self) -> list[str]:
+        return self._stems("stacks")
+
+    def stack(self, name: str) -> Stack:
+        _require(name, self.stack_names(), "stack")
+        return schema.parse(Stack, self._read(stack_file(name)))
+
+    def site_names(self) -> list[str]:
+        """The written sites. `local` is not among them: it is detected."""
+        found = (self.root / "environments/sites").glob("*/site.yaml")
+        return sorted({path.parent.name for path in found} - {LOCAL})
+
+    @property
+    def local_detected(self) -> bool:
+        return (self.root / site_file(LOCAL)).exists()
+
+    def site(self, name: str) -> Site:
+        return self._site(name)[0]
+
+    def _site(self, name: str) -> tuple[Site, list[Document]]:
+        _require(name, [*self.site_names(), *[LOCAL] * self.local_detected], "site")
+        own = self._read(site_file(name))
+        schema.require_format(own)
+        layers, problems = self._platforms(own)
+        complete = not problems
+        merged = Document(own.file, {})
+        for layer in [*layers, own]:
+            merged = layer.over(merged)
+            if layers and "format" not in layer.data:  # another layer's would hide its absence
+                problems.append(layer.problem(("format",), "is missing", "add `format: 1`"))
+        if not re.fullmatch(r"[a-z0-9][a-z0-9_-]*", name):
+            fix = "rename its folder, with lower-case letters, digits and dashes"
+            problems.append(Problem(f"Spack cannot activate a name with '{name}'", fix, own.file))
+        problems += cross_problems(merged, name, self.stack_names())
+        return schema.parse(Site, merged, problems, complete=complete), [own, *layers]
+
+    def _platforms(self, site: Document) -> tuple[list[Document], list[Problem]]:
+        layers, problems = [], []
+        known = self._stems("platforms")
+        for name in names(site.data.get("platforms")):
+            if name not in known:
+                cause = f"there is no platform '{name}'"
+                problems.append(site.problem(("platforms",), cause, suggest(name, known)))
+                continue
+            try:
+                layer = self._read(f"environments/platforms/{name}.yaml")
+                schema.require_format(layer)
+                layers.append(layer)
+            except UserError as error:
+                problems += error.problems
+        return layers, problems
+
+    def environment_names(self) -> dict[str, tuple[str, str]]:
+        """Each environment's site and stack, `local` last. Every site and stack is validated."""
+        sites, stacks = self.site_names(), self.stack_names()
+        loaders: list[Callable[[], Site | Stack]] = [partial(self.site, name) for name in sites]
+        loaded = gather([*loaders, *(partial(self.stack, name) for name in stacks)])
+        pairs = [
+            (name, stack)
+            for name, site in zip(sites, loaded, strict=False)
+            if isinstance(site, Site)
+            for stack in site.stacks
+        ]
+        pairs += [(LOCAL, stack) for stack in stacks]
+        return {f"{site}-{stack}": (site, stack) for site, stack in pairs}
+
+    def locate(self, name: str) -> tuple[str, str]:
+        """The site and stack of an environment. No other site is read, so none can get in the way."""
+        for site in [*self.site_names(), LOCAL]:
+            stack = name.removeprefix(f"{site}-")
+            if stack != name and stack in self.stack_names():
+                if site != LOCAL and stack not in self.site(site).stacks:
+                    cause = f"the site does not offer the stack '{stack}'"
+                    raise UserError(Problem(cause, "add it to `stacks`", site_file(site)))
+                return site, stack
+        fix = suggest(name, self.environment_names())
+        raise UserError(Problem(f"there is no environment '{name}'", fix))
+
+    def environment(self, name: str) -> Environment:
+        site_name, stack_name = self.locate(name)
+        if site_name == LOCAL and not self.local_detected:
+            fix = f"run `hpcml lock {name}` or `hpcml quickstart`"
+            raise UserError(Problem(f"{name} has not been solved for this machine yet", fix))
+        site, documents = self._site(site_name)
+        stack = self.stack(stack_name)
+        documents.append(self._read(stack_file(stack_name)))
+        return Environment(
+            root=self.root,
+            site_name=site_name,
+            site=site,
+            stack_name=stack_name,
+            stack=stack,
+            line_name=_line_for(site_name, site, stack_name, stack),
+            spack_pin=self.spack_pin(),
+            written={document.file: digest(document.data) for document in documents},
+        )
+
+
+def site_file(name: str) -> str:
+    return f"environments/sites/{name}/site.yaml"
+
+
+def stack_file(name: str) -> str:
+    return f"environments/stacks/{name}.yaml"
+
+
+def _require(name: str, known: list[str], what: str) -> None:
+    if name not in known:
+        raise UserError(Problem(f"there is no {what} '{name}'", suggest(name, known)))
+
+
+def _line_for(site_name: str, site: Site, stack_name: str, stack: Stack) -> str:
+    """The first line that fits. A site with GPUs never gets a line for the CPU."""
+    runtime = site.gpu.runtime if site.gpu else ""
+    lines = {n: one for n, one in stack.lines.items() if (one.when or "").split("@")[0] == runtime}
+    name = next((name for name, line in lines.items() if site.meets(line.when)), None)
+    if name is None:
+        has = f"{runtime} {site.externals[runtime].version}" if runtime else "no GPU"
+        offered = ", ".join(line.when or "the CPU" for line in stack.lines.values())
+        cause = f"no line fits the site '{site_name}', which has {has} (the lines are for {offered})"
+        raise UserError(Problem(cause, "add a line, or change the site", stack_file(stack_name)))
+    line = lines[name]
+    lacks = [
+        *[f"Python {site.python}"] * (site.python not in line.python),
+        *[site.cpu.family] * (site.cpu.family not in line.family),
+        *[f"glibc {site.os.glibc}"] * (not versions.within(site.os.glibc, f"{line.glibc}:")),
+    ]
+    if lacks:
+        cause = f"the line '{name}' has no wheels for {' or '.join(lacks)}, which '{site_name}' has"
+        fix = "widen the line's python, family or glibc, then run `hpcml pins`"
+        raise UserError(Problem(cause, fix, stack_file(stack_name)))
+    return name

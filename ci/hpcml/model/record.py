@@ -1,0 +1,38 @@
+"""What hpcml stores beside a lock: what it was made from, and what has been done with it."""
+
+from hpcml.model import schema
+from hpcml.model.schema import Model
+
+
+class Inputs(Model):
+    """Everything outside spack.yaml that decides what a solve gives."""
+
+    #: The machine that Spack is told it is on.
+    host: dict[str, str]
+    #: The commits of Spack and of its recipes.
+    spack: dict[str, str]
+    #: File to digest: the pins, and each of our recipe files that the lock uses.
+    files: dict[str, str]
+
+
+class Record(schema.File):
+    """inputs.json"""
+
+    generated: str
+    inputs: Inputs
+    lock: str
+    manifest: str
+    #: The digest of the part of the manifest that the solver reads.
+    solved: str
+    #: Digests of the written files. They name the cause of a change, and never decide that
+    #: there is one.
+    written: dict[str, str]
+    #: Package to the checksum or commit that Spack will verify; empty if it has neither.
+    sources: dict[str, str]
+
+
+class Evidence(schema.File):
+    """evidence.json, written by an install that succeeded."""
+
+    lock: str
+    installed: str

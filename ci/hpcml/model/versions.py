@@ -1,0 +1,22 @@
+"""Version ranges, written and matched as Spack does: `6` holds 6.3.4, `6.1:7.0` holds 7.0.2."""
+
+import re
+
+_NUMBER = r"\d+(?:\.\d+)*"
+_RANGE = rf"(?:{_NUMBER}|{_NUMBER}:(?:{_NUMBER})?|:{_NUMBER})"
+RANGES = rf"{_RANGE}(?:,{_RANGE})*"
+
+
+def numbers(version: str) -> tuple[int, ...]:
+    """The leading numeric parts; empty for a name such as `develop`."""
+    match = re.match(_NUMBER, version)
+    return tuple(int(part) for part in match.group().split(".")) if match else ()
+
+
+def within(version: str, ranges: str) -> bool:
+    have = numbers(version)
+    for one in ranges.split(","):
+        low, high = map(numbers, one.split(":") if ":" in one else (one, one))
+        if have and have >= low and have[: len(high)] <= high:
+            return True
+    return False

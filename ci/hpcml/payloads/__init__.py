@@ -1,0 +1,1 @@
+"""Scripts that Spack's Python runs. They import nothing of hpcml."""

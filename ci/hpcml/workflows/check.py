@@ -1,0 +1,54 @@
+"""`hpcml check`"""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from hpcml.checks import fitness, freshness
+from hpcml.checks.subject import Subject
+from hpcml.model.environment import LOCK, Environment
+from hpcml.model.findings import Finding, Report
+from hpcml.model.lock import read_lock
+from hpcml.model.project import Project, gather
+from hpcml.model.site import LOCAL
+from hpcml.workflows.pins import pin_sets
+
+
+def committed(project: Project) -> list[str]:
+    """The environments whose locks are in the repository."""
+    return [name for name, (site, _) in project.environment_names().items() if site != LOCAL]
+
+
+def environments(project: Project, names: Sequence[str]) -> Report:
+    """With no names: every committed environment, and the pins that none of them uses."""
+    envs = gather(partial(project.environment, name) for name in names or committed(project))
+    findings = [one for found in gather(partial(of, project, env) for env in envs) for one in found]
+    if not names:
+        findings += _other_pins(project, {env.pins_file for env in envs})
+    return Report.of((env.name for env in envs), findings)
+
+
+def of(project: Project, env: Environment) -> list[Finding]:
+    findings = list(freshness.findings(env))
+    if lock := env.lock():
+        sources = record.sources if (record := env.record()) else {}
+        subject = Subject(env.name, lock, env.site_name, env.site, project.drivers(), sources)
+        findings += fitness.findings(subject)
+    return findings
+
+
+def _other_pins(project: Project, checked: set[str]) -> Iterator[Finding]:
+    for stack in project.stack_names():
+        for one in pin_sets(project, stack):
+            if one.file not in checked:
+                if stale := freshness.stale_pins(stack, stack, one.file, one.pins, one.request):
+                    yield stale
+
+
+def foreign(project: Project, site_name: str, paths: Sequence[str]) -> Report:
+    """Anyone's locks against one site. A folder stands for the spack.lock in it."""
+    site, drivers = project.site(site_name), project.drivers()
+    files = [str(Path(path) / LOCK) if Path(path).is_dir() else path for path in paths]
+    locks = gather(partial(read_lock, Path(file), file) for file in files)
+    subjects = [Subject(f, lock, site_name, site, drivers) for f, lock in zip(files, locks, strict=True)]
+    return Report.of(files, (one for subject in subjects for one in fitness.findings(subject)))

@@ -1,0 +1,103 @@
+"""`hpcml lock`"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from hpcml.checks import fitness, freshness
+from hpcml.checks.subject import Subject
+from hpcml.external import files
+from hpcml.external.spack import Solution
+from hpcml.generate import listing, manifest
+from hpcml.model import recipes
+from hpcml.model.document import digest, read_text
+from hpcml.model.environment import LOCK, MANIFEST, RECORD, VERSIONS, Environment
+from hpcml.model.errors import Problem, StepError, UserError
+from hpcml.model.findings import Report
+from hpcml.model.lock import parse_lock
+from hpcml.model.pins import Pins, spack_name
+from hpcml.model.project import Project, gather
+from hpcml.model.record import Record
+from hpcml.model.schema import FORMAT
+from hpcml.model.site import LOCAL
+from hpcml.workflows import check, machine
+from hpcml.workflows.console import Console
+
+
+@dataclass(frozen=True)
+class Outcome:
+    name: str
+    #: "fresh", "regenerated" (with no solve) or "solved".
+    action: str
+
+
+def environments(project: Project, names: Sequence[str], console: Console, *, force: bool) -> list[Outcome]:
+    names = names or check.committed(project)
+    if any(site == LOCAL for site, _ in gather(partial(project.locate, name) for name in names)):
+        machine.detect_local(project, console, machine.get_spack(project, console))
+    envs = gather(partial(project.environment, name) for name in names)
+    return [Outcome(env.name, update(project, env, console, force=force)) for env in envs]
+
+
+def current_pins(env: Environment) -> Pins:
+    pins = env.pins()
+    stale = freshness.stale_pins(env.name, env.stack_name, env.pins_file, pins, env.request)
+    if stale:
+        raise UserError(Problem(stale.message, stale.fix))
+    assert pins is not None
+    return pins
+
+
+def update(project: Project, env: Environment, console: Console, *, force: bool = False) -> str:
+    """Bring one environment's files up to date. They change together, or not at all."""
+    pins = current_pins(env)
+    for name, version in env.line.compiled.items():
+        recipes.checksum(env.root, spack_name(name), version)  # says more than a failed solve
+    with files.exclusive(env.folder):
+        if not force and freshness.edited_by_hand(env, pins):
+            fix = "move the change to the site or stack; `hpcml lock --force` discards it"
+            raise UserError(Problem("holds changes that hpcml did not write", fix, env.shown(MANIFEST)))
+        if force or freshness.needs_solve(env, pins):
+            _publish(project, env, pins, _solve(project, env, pins, console))
+            return "solved"
+        record = env.record()
+        if record is None or not any(freshness.findings(env)):
+            return "fresh"
+        kept = Solution(read_text(env.folder / LOCK, env.shown(LOCK)), record.sources)
+        _publish(project, env, pins, kept)
+        return "regenerated"
+
+
+def _solve(project: Project, env: Environment, pins: Pins, console: Console) -> Solution:
+    spack = machine.get_spack(project, console)
+    text = manifest.render(env, manifest.build(env, pins, root=str(env.root)))
+    with console.working(f"Solving {env.name} for {env.host['os']} on {env.host['target']}"):
+        return spack.solve(text, env.host)
+
+
+def _publish(project: Project, env: Environment, pins: Pins, solution: Solution) -> None:
+    lock = parse_lock(solution.lock, LOCK)
+    subject = Subject(env.name, lock, env.site_name, env.site, project.drivers(), solution.sources)
+    if errors := Report.of([], fitness.findings(subject)).errors:
+        faults = "".join(f"\n  {one.kind}: {one.message}; {one.fix}" for one in errors)
+        raise StepError(f"the lock would not work on {env.site_name}, so nothing changed:{faults}")
+    data = manifest.build(env, pins)
+    record = Record(
+        format=FORMAT,
+        generated=f"by `hpcml lock {env.name}`, for `hpcml check`",
+        inputs=env.inputs(pins, lock),
+        lock=lock.digest,
+        manifest=digest(freshness.manifest_data(env, pins)),
+        solved=digest(manifest.solver_part(data)),
+        written=env.written,
+        sources=solution.sources,
+    )
+    # The record comes last: until it is there, `check` calls the environment stale.
+    files.publish(
+        {
+            env.folder / LOCK: solution.lock,
+            env.folder / MANIFEST: manifest.render(env, data),
+            env.folder / VERSIONS: listing.render(env.name, lock),
+            env.folder / RECORD: files.as_json(record),
+        }
+    )

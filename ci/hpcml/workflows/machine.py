@@ -1,0 +1,59 @@
+"""Gets this machine ready: the pinned Spack, system packages, and the `local` site."""
+
+import shlex
+
+from hpcml.external import apt, checkout, files, host
+from hpcml.external.spack import Spack
+from hpcml.generate import local_site
+from hpcml.model.errors import Problem, UserError
+from hpcml.model.project import Project, site_file
+from hpcml.model.site import LOCAL
+from hpcml.workflows.console import Console
+
+
+def get_spack(project: Project, console: Console) -> Spack:
+    """Raises checkout.NoSpackError if it is not here and cannot be fetched."""
+    pin = project.spack_pin()
+    for source, folder in checkout.absent(pin):
+        with console.working(f"Fetching {source.git} at {source.commit[:12]}"):
+            checkout.fetch(source, folder)
+    checkout.verify(pin)
+    return Spack(project.root, pin)
+
+
+def install_system_packages(console: Console) -> None:
+    """Install what is missing if the user agrees, or is root with no terminal to ask on."""
+    if not (needs := host.needs()):
+        return
+    missing = f"this machine lacks {' and '.join(need.what for need in needs)}"
+    if not apt.available():
+        raise UserError(Problem(missing, "load their modules or install them, then try again"))
+    packages = [package for need in needs for package in need.debian_packages]
+    command = " && ".join(map(shlex.join, apt.commands(packages)))
+    if console.interactive:
+        agreed = apt.permitted() and console.confirm(f"To go on, {missing}. Run `{command}`?")
+    else:
+        agreed = apt.is_root()
+    if agreed:
+        console.say(f"Installing system packages: {' '.join(packages)}")
+    if not (agreed and apt.install(packages)):
+        raise UserError(Problem(missing, f"run `{command}`, then try again"))
+
+
+def detect_local(project: Project, console: Console, spack: Spack | None) -> None:
+    """Write the `local` site. With no Spack there is no offline mode to decide on."""
+    path = project.root / site_file(LOCAL)
+    if path.exists() and not path.read_bytes().startswith(local_site.HEADER[:30].encode()):
+        cause = f"hpcml did not write this file, and the name '{LOCAL}' is kept for detection"
+        raise UserError(Problem(cause, "rename its folder", site_file(LOCAL)))
+    install_system_packages(console)
+    found = host.detect()
+    console.say(
+        f"This machine: {found.system.name}, {found.cpu}, gcc {found.compiler.version}, "
+        f"{found.mpi_name} {found.mpi.version}, Python {found.python.version}"
+    )
+    offline = spack is not None and (checkout.offline() or not spack.can_fetch_compiler_wrapper())
+    if offline:
+        why = "HPCML_OFFLINE is set" if checkout.offline() else "GitHub cannot be reached"
+        console.say(f"Offline mode ({why}): a small script stands in for Spack's compiler wrapper")
+    files.publish({path: local_site.render(found, project.stack_names(), offline=offline)})

@@ -1,0 +1,78 @@
+"""`hpcml quickstart`"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from hpcml.external import process
+from hpcml.external.checkout import NoSpackError
+from hpcml.external.spack import Spack
+from hpcml.model.environment import Environment
+from hpcml.model.errors import StepError
+from hpcml.model.project import Project
+from hpcml.model.site import LOCAL
+from hpcml.workflows import check, install, lock, machine
+from hpcml.workflows.console import Console
+
+ENVIRONMENT = f"{LOCAL}-jax"
+RANKS = 2
+RUN_SECONDS = 300
+
+
+@dataclass(frozen=True)
+class Outcome:
+    env: Environment
+    #: The virtual environment that pip filled; None if Spack did the install.
+    venv: Path | None
+    output: str
+
+
+def run(project: Project, console: Console) -> Outcome:
+    console.say("[1/4] Checking the committed environments")
+    report = check.environments(project, [])
+    if report.errors:
+        # They are other machines' environments, and need not keep this one from working.
+        stale = ", ".join(dict.fromkeys(error.subject for error in report.errors))
+        console.say(f"There are errors in {stale}, which `./hpcml check` lists. Going on.")
+    else:
+        console.say(f"No errors in {', '.join(report.subjects)}")
+
+    console.say("[2/4] Looking for Spack, a compiler and MPI")
+    spack = _spack_if_possible(project, console)
+    machine.detect_local(project, console, spack)
+    env = project.environment(ENVIRONMENT)
+
+    console.say(f"[3/4] Installing the {env.stack_name} stack; the first time takes some minutes")
+    venv = None
+    if spack:
+        lock.update(project, env, console)
+        install.with_spack(env, spack, console)
+    else:
+        venv = install.with_pip(env, console)
+
+    with console.working(f"[4/4] Running {env.stack.example} on {RANKS} MPI ranks"):
+        return Outcome(env, venv, _run_example(env, spack, venv))
+
+
+def _spack_if_possible(project: Project, console: Console) -> Spack | None:
+    try:
+        return machine.get_spack(project, console)
+    except NoSpackError as error:
+        console.say(f"Spack is not available: {error.problems[0].cause}.")
+        console.say("Going on WITHOUT Spack: pip will install the same pinned packages.")
+        return None
+
+
+def _run_example(env: Environment, spack: Spack | None, venv: Path | None) -> str:
+    mpiexec = Path(env.site.externals[env.site.mpi].prefix) / "bin/mpiexec"
+    python = (venv or env.folder / ".spack-env/view") / "bin/python"
+    example = [python, env.root / env.stack.example, f"--ranks={RANKS}"]
+    command = [mpiexec, "-n", str(RANKS), *example]
+    if spack:
+        result = spack.run_in(env.folder, command, RUN_SECONDS)
+    else:
+        variables = {name: variable.value for name, variable in env.variables.items()}
+        variables = {**process.without_python_paths(), **variables}
+        result = process.run(command, env=variables, timeout=RUN_SECONDS)
+    if not result.ok:
+        raise StepError(f"the stack is installed, but the example failed:\n{result.tail(30)}")
+    return result.output

@@ -1,0 +1,3 @@
+# clingo comes from hpcml's own virtual environment.
+bootstrap:
+  enable: false

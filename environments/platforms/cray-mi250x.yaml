@@ -1,0 +1,71 @@
+# HPE Cray EX nodes with four AMD MI250X (eight devices), Cray MPICH and the system's ROCm.
+format: 1
+gpu: {runtime: rocm, arch: gfx90a, per_node: 8}
+mpi: cray-mpich
+
+externals:
+  cray-mpich:
+    variants: "+wrappers +rocm amdgpu_target=gfx90a"  # +rocm makes mpi4py link GTL
+    needs: [libfabric, cray-pmi]
+  rocm:
+    components:
+      - hip
+      - comgr
+      - hsa-rocr-dev
+      - rccl amdgpu_target=gfx90a
+      - miopen-hip
+      - hipblas
+      - hipblaslt
+      - hipfft
+      - hipsolver
+      - hipsparse
+      - hipsparselt
+      - rocblas
+      - rocrand
+      - rocsolver
+      - rocm-smi-lib
+      - rocprofiler-register
+      - roctracer-dev
+
+require:
+  hwloc: "~libxml2"  # the OFI plugin only reads the topology
+
+sources:
+  hpe: https://github.com/HewlettPackard/shs-ccl-docs (ccl_env.sh, rccl/rccl_tuning_guide.md, April 2026)
+  lumi-guide: https://github.com/Lumi-supercomputer/lumi-userguide (docs/, October 2024)
+  lumi-binding: https://github.com/Lumi-supercomputer/LUMI-training-materials (docs/2day-20260422/202-Binding)
+
+variables:
+  MPICH_GPU_SUPPORT_ENABLED:
+    value: 1
+    why: Lets Cray MPICH take device pointers. It needs GTL, which mpi4py is linked with.
+    source: lumi-guide
+  MPICH_OFI_NIC_POLICY:
+    value: GPU
+    scope: job
+    why: Gives each rank the NIC nearest to its GPU, so it is for GPU nodes only.
+    source: lumi-binding
+  HSA_FORCE_FINE_GRAIN_PCIE:
+    value: 1
+    why: Allows peer-to-peer access to GPU memory through large BARs.
+    source: hpe
+  NCCL_NET_GDR_LEVEL:
+    value: PHB
+    when: rocm@:6  # https://github.com/lumi-ai-factory/laifs-container-recipes/issues/30
+    why: Turns on RDMA straight from GPU memory. Not for ROCm 7, where it has made jobs on LUMI hang.
+    source: hpe
+  ROCR_VISIBLE_DEVICES:
+    value: $SLURM_LOCALID
+    scope: task
+    why: Gives each rank its own GPU. Slurm's per-task GPU isolation would break Cray MPICH's peer-to-peer copies.
+    source: lumi-guide
+  MIOPEN_USER_DB_PATH:
+    value: /tmp/miopen-$USER-$SLURM_JOB_ID
+    scope: job
+    why: Keeps MIOpen's tuning database private and off the shared file system, where it fails with disk I/O errors. Create the folder on each node.
+    source: lumi-guide
+  MIOPEN_CUSTOM_CACHE_DIR:
+    value: /tmp/miopen-$USER-$SLURM_JOB_ID
+    scope: job
+    why: The same for MIOpen's kernel cache.
+    source: lumi-guide

@@ -1,0 +1,47 @@
+# LUMI-G after the January 2026 update. Nothing here has been run on the machine.
+format: 1
+title: LUMI-G (CSC, Finland)
+platforms: [slingshot, cray-mi250x]
+stacks: [jax]
+
+os: {name: sles15, glibc: "2.38", glibc_prefix: /usr}  # SLES 15 SP6
+cpu: {login: zen2, compute: zen3}
+gpu: {driver: "6.3"}  # amdgpu 6.3.60300; rocm-smi shows another number
+
+compiler:
+  name: gcc
+  version: 14.3.0
+  prefix: /opt/cray/pe/gcc-native/14
+  c: /opt/cray/pe/gcc-native/14/bin/gcc
+  cxx: /opt/cray/pe/gcc-native/14/bin/g++
+  fortran: /opt/cray/pe/gcc-native/14/bin/gfortran
+
+# By prefix, not by module: LUMI redirects requests for old rocm modules without a word.
+externals:
+  rocm: {version: 6.3.4, prefix: /opt/rocm-6.3.4}
+  cray-mpich: {version: 8.1.32, prefix: /opt/cray/pe/mpich/8.1.32/ofi/gnu/12.3}
+  cray-pmi: {version: 6.1.15, prefix: /opt/cray/pe/pmi/6.1.15}
+  libfabric: {version: 1.22.0, prefix: /opt/cray/libfabric/1.22.0}
+  python: {version: 3.11.7, prefix: /opt/cray/pe/python/3.11.7}
+
+scheduler:
+  kind: slurm
+  launcher: srun
+  partitions:
+    standard-g: {max_nodes: 1024, max_hours: 48, whole_nodes: true}
+    small-g: {max_nodes: 4, max_hours: 72}
+    dev-g: {max_nodes: 32, max_hours: 3}
+
+containers: singularity
+
+sources:
+  update: https://github.com/Lumi-supercomputer/LUMI-training-materials (docs/User-Updates/Update-202601; OS, driver, ROCm)
+  course: https://github.com/Lumi-supercomputer/LUMI-training-materials (docs/2day-20260422; CPUs, Cray MPICH, Slurm)
+  spack: https://github.com/Lumi-supercomputer/lumi-spack-settings (configs/common/packages.yaml at 62ceb54; gcc)
+  stack: https://github.com/Lumi-supercomputer/LUMI-SoftwareStack (CrayPE/CPEpackages_25.03.csv; Python, PMI)
+  easybuild: https://github.com/Lumi-supercomputer/LUMI-EasyBuild-contrib (a/aws-ofi-nccl; libfabric)
+
+unverified:
+  os.glibc_prefix: It is / if the loader really lives in /lib64. It changes the hashes, not the build.
+  compiler.version: LUMI's Spack settings say 14.3.0, its list of Cray packages 14.2.
+  externals.python.prefix: Follows the pattern of cray-python 3.10.10 on LUMI.

@@ -1,0 +1,40 @@
+format: 1
+title: JAX with mpi4py and mpi4jax
+example: examples/jax/convolution.py
+
+# A site gets the first line whose `when` it meets.
+lines:
+  rocm6:
+    when: rocm@6
+    python: ["3.11", "3.12"]
+    family: x86_64
+    glibc: "2.28"
+    # 0.5.0 is the newest ROCm 6 plugin on the package index, and 0.7.2 the newest mpi4jax for it.
+    wheels: [jax==0.5.0, jax-rocm60-plugin==0.5.0]
+    build_wheels: [setuptools, wheel, cython>=3.0.1]
+    compiled: {mpi4py: 4.1.2, mpi4jax: 0.7.2}
+    notes:
+      - >-
+        mpi4jax has no ROCm support. Its operations work on CPU arrays only, and raise
+        NotImplementedError for an array on an AMD GPU. Copy the array to the CPU first, with
+        jax.device_put(x, jax.devices("cpu")[0]), and do not set JAX_PLATFORMS=rocm, which removes
+        that device. For traffic between GPUs use JAX's own collectives (jax.distributed with
+        psum or shard_map): they go through RCCL and the OFI plugin.
+
+  cuda12:
+    when: cuda@12.6.3:12
+    python: ["3.11", "3.12"]
+    family: x86_64
+    glibc: "2.28"
+    wheels: [jax==0.10.2, jax-cuda12-plugin==0.10.2]
+    build_wheels: &nanobind_build [setuptools>=82.0.1, wheel, cython>=3.0.1, "nanobind>=2,<3"]
+    compiled: {mpi4py: 4.1.2, mpi4jax: 0.9.1.post2}
+    require: {py-mpi4jax: +cuda}
+
+  cpu:
+    python: ["3.10", "3.11", "3.12", "3.13", "3.14"]
+    family: [x86_64, aarch64]
+    glibc: "2.28"
+    wheels: ["jax>=0.6.0,<=0.11.2"]  # the range of mpi4jax 0.9.1
+    build_wheels: *nanobind_build
+    compiled: {mpi4py: 4.1.2, mpi4jax: 0.9.1.post2}

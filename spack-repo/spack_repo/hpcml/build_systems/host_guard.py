@@ -1,0 +1,119 @@
+"""Stops `spack install` on a machine that the environment was not solved for.
+
+Spack accepts any lock on any host, registers externals that are not there, and fails later with
+an unrelated error. It has no hook that runs before it starts. It does create the package objects
+of the roots first, so the comparison is made then. Only `Environment.install_specs` triggers it:
+activating, listing, fetching and mirroring work anywhere.
+"""
+
+import inspect
+import os
+from typing import Any, Iterator, List
+
+import spack.environment
+
+from spack.package import (
+    Executable,
+    SpackError,
+    Spec,
+    host_platform,
+    libc_from_dynamic_linker,
+    parse_elf,
+    which_string,
+)
+
+OVERRIDE = "HPCML_SKIP_HOST_CHECK"
+
+
+class WrongHostError(SpackError):
+    """The lock describes another machine."""
+
+
+class HostGuard:
+    """Mixin for every recipe that can be the root of an environment. List it first."""
+
+    _host_checked = False
+
+    def __init__(self, spec: Spec) -> None:
+        super().__init__(spec)  # type: ignore[call-arg]
+        if HostGuard._host_checked or os.environ.get(OVERRIDE) or not _installing():
+            return
+        HostGuard._host_checked = True
+        environment = spack.environment.active_environment()
+        found = differences(environment.all_specs()) if environment else []
+        if found:
+            raise WrongHostError(
+                f"{environment.name} was solved for another machine; nothing was installed",
+                "\n".join(f"  - {line}" for line in found)
+                + "\nOn the right machine, correct its site.yaml and run `hpcml lock`. To try the"
+                f" stack here, run `hpcml quickstart`. {OVERRIDE}=1 installs regardless.",
+            )
+
+
+def _installing() -> bool:
+    frame = inspect.currentframe()
+    while frame is not None:
+        if frame.f_code.co_name == "install_specs":
+            return True
+        frame = frame.f_back
+    return False
+
+
+def differences(specs: List[Spec]) -> List[str]:
+    """One line for each fact in the concrete `specs` that this machine contradicts."""
+    externals = sorted((spec for spec in specs if spec.external), key=lambda spec: spec.name)
+    lines = [
+        *_system([spec for spec in specs if not spec.external]),
+        *_glibc(externals),
+        *_prefixes(externals),
+        *_compilers(externals),
+    ]
+    return list(dict.fromkeys(lines))
+
+
+def _system(built: List[Spec]) -> Iterator[str]:
+    host = host_platform()
+    cpu = host.default_target()
+    for spec in built:
+        if spec.os != host.default_os:
+            yield f"operating system: the lock has {spec.os}, this machine {host.default_os}"
+        if not spec.target <= cpu:
+            yield f"CPU: the lock is built for {spec.target}, which this {cpu} cannot run"
+
+
+def _glibc(externals: List[Spec]) -> Iterator[str]:
+    for spec in externals:
+        if spec.name == "glibc":
+            here = _host_glibc()
+            if here != str(spec.version):
+                yield f"glibc: the lock has {spec.version}, this machine {here}"
+
+
+def _host_glibc() -> str:
+    """The version that the system's loader reports; Spack's own Python may have another libc."""
+    with open("/bin/sh", "rb") as shell:
+        loader = parse_elf(shell, interpreter=True).pt_interp_str.decode()
+    libc = libc_from_dynamic_linker(loader)
+    return str(libc.version) if libc and libc.name == "glibc" else "none"
+
+
+def _prefixes(externals: List[Spec]) -> Iterator[str]:
+    for prefix in sorted({spec.external_path for spec in externals if spec.external_path}):
+        if not os.path.isdir(prefix):
+            names = [spec.format("{name}{@version}") for spec in externals if spec.external_path == prefix]
+            more = f" and {len(names) - 2} more" if len(names) > 2 else ""
+            yield f"{prefix} does not exist ({', '.join(names[:2])}{more})"
+
+
+def _compilers(externals: List[Spec]) -> Iterator[str]:
+    for spec in externals:
+        if not os.path.isdir(spec.external_path or "/"):
+            continue
+        programs: Any = spec.extra_attributes.get("compilers", {})
+        missing = [path for path in programs.values() if not which_string(path)]
+        yield from (f"{path} does not exist ({spec.name}@{spec.version})" for path in missing)
+        # A compiler that needs modules may not start without them.
+        if spec.name == "gcc" and "c" in programs and not missing and not spec.external_modules:
+            here = Executable(programs["c"])("-dumpfullversion", output=str, fail_on_error=False)
+            if here.strip() != str(spec.version):
+                yield f"gcc: the lock has {spec.version}, {programs['c']} is {here.strip()}"

@@ -1,0 +1,42 @@
+from spack_repo.builtin.packages.py_mpi4py.package import PyMpi4py as Upstream
+from spack_repo.hpcml.build_systems.host_guard import HostGuard
+from spack_repo.hpcml.build_systems.package_index import FromIndex
+
+from spack.package import *
+
+
+class PyMpi4py(HostGuard, FromIndex, Upstream):
+    """Python bindings for MPI, linked with the GPU transport layer (GTL) on Cray MPICH."""
+
+    version("4.1.2", sha256="56860286dc45f20e8821e93cb06669e30462348bf866f685553fa4b712d58d02")
+
+    # With MPICH_GPU_SUPPORT_ENABLED=1, Cray MPICH aborts in MPI_Init unless GTL is loaded.
+    variant("gtl", default=False, description="Link Cray MPICH's GPU transport layer")
+    requires("+gtl", when="^cray-mpich+rocm")
+    requires("+gtl", when="^cray-mpich+cuda")
+    requires(
+        "^cray-mpich+rocm", "^cray-mpich+cuda", when="+gtl", msg="GTL needs a GPU-aware cray-mpich"
+    )
+
+    def setup_build_environment(self, env: EnvironmentModifications) -> None:
+        super().setup_build_environment(env)
+        if self.spec.satisfies("+gtl"):
+            gtl = self["mpi"].gtl_lib
+            # mpi4py calls nothing in GTL, so a linker that defaults to --as-needed would drop it.
+            keep = ",".join(["-Wl,--push-state,--no-as-needed", *gtl["ldlibs"], "--pop-state"])
+            env.append_flags("LDFLAGS", " ".join([*gtl["ldflags"], keep]))
+
+    def create_mpi_config_file(self, cfg_fn: str) -> None:
+        """Record the wrappers only: finding the libraries of an MPI in /usr walks all of /usr."""
+        mpi = self.spec["mpi"]
+        with open(cfg_fn, "w", encoding="utf-8") as config:
+            config.write(f"[mpi]\nmpicc = {mpi.mpicc}\nmpicxx = {mpi.mpicxx}\n")
+
+    @run_after("install", when="+gtl")
+    def verify_gtl(self) -> None:
+        needed = []
+        for extension in find(self.prefix, "MPI.*.so"):
+            with open(extension, "rb") as stream:
+                needed += parse_elf(stream, dynamic_section=True).dt_needed_strs
+        if not any(name.startswith(b"libmpi_gtl_") for name in needed):
+            raise InstallError("mpi4py was built, but its extension is not linked with GTL")

@@ -1,0 +1,3 @@
+repo:
+  namespace: hpcml
+  api: v2.2

@@ -1,0 +1,3 @@
+repo:
+  namespace: hpcml_offline
+  api: v2.2

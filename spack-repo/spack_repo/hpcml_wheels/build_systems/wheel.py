@@ -1,0 +1,102 @@
+"""The base class of all wheel recipes, and the directive that turns pins into versions."""
+
+import functools
+import json
+import os
+from pathlib import Path
+from typing import Any, Dict, List
+
+from spack_repo.builtin.build_systems.generic import Package
+from spack_repo.builtin.build_systems.python import PythonExtension
+from spack_repo.hpcml.build_systems.host_guard import HostGuard
+from spack_repo.hpcml.build_systems.package_index import FromIndex
+
+from spack.package import (
+    HeaderList,
+    LibraryList,
+    Prefix,
+    SpackError,
+    Spec,
+    conflicts,
+    depends_on,
+    extends,
+    version,
+)
+
+PINS_FORMAT = 1
+FAMILIES = {"x86_64", "aarch64", "ppc64le"}
+
+
+@functools.lru_cache(maxsize=None)
+def _pin_sets() -> List[Dict[str, Any]]:
+    sets = []
+    for path in sorted((Path(__file__).parents[1] / "pins").glob("*.json")):
+        sets.append(json.loads(path.read_text(encoding="utf-8")))
+        if sets[-1].get("format") != PINS_FORMAT:
+            raise SpackError(f"{path}: these recipes read only format {PINS_FORMAT}")
+    return sets
+
+
+def pinned(project: str) -> None:
+    """Declare a version, with its requirements, for each file of `project` in ../pins.
+
+    Spack's `version` cannot depend on the platform, so each binary wheel is a version of its own,
+    such as 0.5.0-cp311-x86_64-glibc2.17. It satisfies @0.5.0.
+    """
+    if project != "pip":
+        depends_on("py-pip", type="build")
+    seen: Dict[str, str] = {}
+    for pins in _pin_sets():
+        wheel = pins["wheels"].get(project)
+        if wheel is None:
+            continue
+        label, request = wheel["spack_version"], pins["request"]
+        this = f"@={label}"
+        if label not in seen:
+            seen[label] = wheel["sha256"]
+            version(label, sha256=wheel["sha256"], wheel=wheel["file"], expand=False)
+            for spec in wheel["requires"]:
+                depends_on(spec, when=this, type=("build", "run"))
+            if not wheel["file"].endswith("-any.whl"):
+                for family in sorted(FAMILIES - {request["family"]}):
+                    conflicts(f"target={family}:", when=this, msg=f"a {request['family']} wheel")
+        elif seen[label] != wheel["sha256"]:
+            raise SpackError(f"the pins hold two checksums for {wheel['file']}")
+        for spec in wheel["requires_here"]:
+            here = f"{this} target={request['family']}: ^python@{request['python']}"
+            depends_on(spec, when=here, type=("build", "run"))
+
+
+class WheelPackage(HostGuard, FromIndex, Package, PythonExtension):
+    """Installs one pinned wheel, unchanged, with pip."""
+
+    extends("python")
+
+    @property
+    def libs(self) -> LibraryList:
+        return LibraryList([])
+
+    @property
+    def headers(self) -> HeaderList:
+        return HeaderList([])
+
+    def index_file(self, version: Any) -> str:
+        return str(self.versions[version]["wheel"])
+
+    def pip_program(self, wheel: str) -> List[str]:
+        """The arguments that make Python run pip."""
+        return ["-m", "pip"]
+
+    def install(self, spec: Spec, prefix: Prefix) -> None:
+        # pip reads the file's name, and a mirror or a %-escaped address may have changed it.
+        wheel = os.path.join(self.stage.path, "wheel", self.index_file(spec.version))
+        os.makedirs(os.path.dirname(wheel), exist_ok=True)
+        os.symlink(self.stage.archive_file, wheel)
+        python = spec["python"].command.copy()
+        python.add_default_env("PIP_CONFIG_FILE", os.devnull)
+        python(
+            *self.pip_program(wheel),
+            *("--isolated", "--no-input", "--no-cache-dir", "--disable-pip-version-check"),
+            *("install", "--no-deps", "--no-index", "--ignore-installed"),
+            *("--no-warn-script-location", f"--prefix={prefix}", wheel),
+        )

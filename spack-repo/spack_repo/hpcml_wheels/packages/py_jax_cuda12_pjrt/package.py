@@ -1,0 +1,35 @@
+import os
+
+from spack_repo.hpcml_wheels.build_systems.gpu_wheel import cuda_archs
+from spack_repo.hpcml_wheels.build_systems.wheel import WheelPackage, pinned
+
+from spack.package import *
+
+
+class PyJaxCuda12Pjrt(WheelPackage):
+    """XLA's CUDA 12 back end, on Spack's CUDA, cuDNN and NCCL."""
+
+    pinned("jax-cuda12-pjrt")
+
+    # Bounds are those of jax-cuda12-plugin 0.10.2[with-cuda]; read them again for any other.
+    requires("@0.10.2")
+    cuda_archs(oldest=52)
+
+    with default_args(type=("link", "run")):
+        depends_on("cuda@12.6.3:12")
+        depends_on("cudnn@9.8:9")
+        depends_on("nccl@2.18.1:")
+        # cuDNN 9.11 dropped everything before Turing; its recipe does not know.
+        for _arch in ("52", "53", "60", "61", "62", "70", "72"):
+            depends_on("cudnn@:9.10", when=f"cuda_arch={_arch}")
+
+    def setup_run_environment(self, env: EnvironmentModifications) -> None:
+        """XLA opens these libraries by name, and compiles with the toolkit's ptxas and libdevice."""
+        cuda = self.spec["cuda"].prefix
+        env.append_flags("XLA_FLAGS", f"--xla_gpu_cuda_data_dir={cuda}")
+        folders = [cuda.lib64, cuda.extras.CUPTI.lib64]
+        for name in ("cudnn", "nccl"):
+            folders += [self.spec[name].prefix.lib, self.spec[name].prefix.lib64]
+        for folder in filter_system_paths(folders):
+            if os.path.isdir(folder):
+                env.prepend_path("LD_LIBRARY_PATH", folder)
