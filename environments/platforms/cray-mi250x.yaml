@@ -27,9 +27,6 @@ externals:
       - rocprofiler-register
       - roctracer-dev
 
-require:
-  hwloc: "~libxml2"  # the OFI plugin only reads the topology
-
 sources:
   hpe: https://github.com/HewlettPackard/shs-ccl-docs (ccl_env.sh, rccl/rccl_tuning_guide.md, April 2026)
   lumi-guide: https://github.com/Lumi-supercomputer/lumi-userguide (docs/, October 2024)

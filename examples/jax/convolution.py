@@ -49,9 +49,13 @@ def main() -> None:
 
     expected = np.array([11, 20, 29]) + 45 * np.arange(size)[:, None]
     if not WORLD.allreduce(np.array_equal(rows, expected), op=MPI.LAND):
-        sys.exit(f"FAILED: rank {rank} has {rows.tolist()}, and all should have {expected.tolist()}")
+        sys.exit(
+            f"FAILED: rank {rank} has {rows.tolist()}, and all should have {expected.tolist()}"
+        )
     if rank == 0:
-        print(f"jax {jax.__version__} on {platform}, mpi4jax {mpi4jax.__version__}, world size {size}")
+        print(
+            f"jax {jax.__version__} on {platform}, mpi4jax {mpi4jax.__version__}, world size {size}"
+        )
         for number, values in enumerate(rows.astype(int).tolist()):
             print(f"row {number}: {values}")
         print("OK: every rank has [11, 20, 29] + 45 r in row r")

@@ -53,7 +53,9 @@ def _serves(plugin: Node) -> str:
 
 def one_mpi(subject: Subject) -> Iterator[Finding]:
     nodes = subject.lock.nodes
-    providers = {key for node in nodes for key, virtuals in node.dependencies.items() if "mpi" in virtuals}
+    providers = {
+        key for node in nodes for key, virtuals in node.dependencies.items() if "mpi" in virtuals
+    }
     # One system library can be in a lock under several hashes.
     mpis = {
         (node.name, node.prefix or node.hash): node
@@ -72,7 +74,9 @@ def gpu_transport(subject: Subject) -> Iterator[Finding]:
     if switch is None or switch.value != "1" or not subject.lock.named("cray-mpich"):
         return
     for node in subject.lock.named("py-mpi4py"):
-        if not node.has("gtl") and "gtl" not in " ".join(node.values("ldflags") + node.values("ldlibs")):
+        if not node.has("gtl") and "gtl" not in " ".join(
+            node.values("ldflags") + node.values("ldlibs")
+        ):
             message = f"{node} is not linked with GTL, so MPICH_GPU_SUPPORT_ENABLED=1 aborts it"
             fix = "use hpcml's py-mpi4py, with cray-mpich declared +rocm or +cuda"
             # Upstream's recipe has no such variant, and a loaded Cray module may link it anyway.

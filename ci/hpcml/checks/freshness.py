@@ -19,7 +19,9 @@ from hpcml.model.record import Record
 MOST_SHOWN = 4
 
 
-def stale_pins(subject: str, stack: str, file: str, pins: Pins | None, wanted: Request) -> Finding | None:
+def stale_pins(
+    subject: str, stack: str, file: str, pins: Pins | None, wanted: Request
+) -> Finding | None:
     if pins is None:
         message = f"{stack_file(stack)} needs {file}, which does not exist"
     elif pins.request != wanted:

@@ -24,7 +24,9 @@ def pinned_sources(subject: Subject) -> Iterator[Finding]:
             yield subject.finding(KIND, "error", f"{node} {reason}", fix)
     if subject.sources is None:
         message = "the checksums of releases were not checked: they are in recipes, not in the lock"
-        yield subject.finding(KIND, "note", message, "run `spack audit packages` where it was solved")
+        yield subject.finding(
+            KIND, "note", message, "run `spack audit packages` where it was solved"
+        )
 
 
 def _floats(node: Node) -> str | None:

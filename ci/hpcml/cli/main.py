@@ -33,7 +33,10 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"hpcml {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    sub = {name: commands.add_parser(name, help=text, description=text) for name, text in COMMANDS.items()}
+    sub = {
+        name: commands.add_parser(name, help=text, description=text)
+        for name, text in COMMANDS.items()
+    }
     for name in COMMANDS.keys() - {"shell-env"}:
         sub[name].add_argument("--json", action="store_true", help="print the result as JSON")
     for name in ("show", "install"):

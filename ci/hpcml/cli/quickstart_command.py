@@ -12,7 +12,14 @@ def run(project: Project, arguments: Namespace) -> int:
     if arguments.json:
         installer = "pip" if venv else "spack"
         where = str(venv or env.folder)
-        print_json({"environment": env.name, "installer": installer, "path": where, "output": outcome.output})
+        print_json(
+            {
+                "environment": env.name,
+                "installer": installer,
+                "path": where,
+                "output": outcome.output,
+            }
+        )
         return 0
     print(outcome.output.rstrip(), end="\n\n")
     if venv:

@@ -51,7 +51,9 @@ def _facts(details: dict[str, Any]) -> list[list[str]]:
         rows.append(["fabric", machine["fabric"]["kind"]])
     if scheduler := machine["scheduler"]:
         partitions = ", ".join(scheduler["partitions"])
-        rows.append(["scheduler", f"{scheduler['kind']} with {scheduler['launcher']}: {partitions}"])
+        rows.append(
+            ["scheduler", f"{scheduler['kind']} with {scheduler['launcher']}: {partitions}"]
+        )
     return rows
 
 

@@ -25,7 +25,11 @@ def as_json(value: BaseModel) -> str:
 def publish(files: Mapping[Path, str]) -> None:
     """Write all the files beside their places, then rename them in order with signals held back."""
     changed = {path: text.encode() for path, text in files.items()}
-    changed = {path: data for path, data in changed.items() if not path.is_file() or path.read_bytes() != data}
+    changed = {
+        path: data
+        for path, data in changed.items()
+        if not path.is_file() or path.read_bytes() != data
+    }
     drafts = {path: path.with_name(f".{path.name}.{os.getpid()}.tmp") for path in changed}
     try:
         for path, draft in drafts.items():

@@ -60,7 +60,12 @@ def interact(command: Sequence[str]) -> bool:
 
 
 def _start(
-    command: Sequence[str | Path], env: Mapping[str, str] | None, *, stdin: int, stdout: int, stderr: int
+    command: Sequence[str | Path],
+    env: Mapping[str, str] | None,
+    *,
+    stdin: int,
+    stdout: int,
+    stderr: int,
 ) -> "subprocess.Popen[str]":
     try:
         return subprocess.Popen(
@@ -89,4 +94,8 @@ def _stop(child: "subprocess.Popen[str]") -> None:
 
 def without_python_paths() -> dict[str, str]:
     """Our environment, less what an activated Spack environment would impose on another Python."""
-    return {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "PYTHONHOME")}
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if name not in ("PYTHONPATH", "PYTHONHOME")
+    }

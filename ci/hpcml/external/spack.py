@@ -63,7 +63,7 @@ class Spack:
             (folder / MANIFEST).write_text(manifest, encoding="utf-8")
             env = {**self._environment(), "SPACK_USER_CONFIG_PATH": str(folder / "no-settings")}
             command = [sys.executable, PAYLOADS / "solve.py", self.root, folder, json.dumps(host)]
-            result = process.run(command, env=env, timeout=SOLVE_SECONDS)
+            result = process.run(list(map(str, command)), env=env, timeout=SOLVE_SECONDS)
             if not result.ok:
                 raise StepError(f"Spack found no solution:\n{result.tail(25)}")
             if (folder / MANIFEST).read_text(encoding="utf-8") != manifest:
@@ -82,6 +82,8 @@ class Spack:
 
     def run_in(self, folder: Path, command: Sequence[str | Path], timeout: float) -> process.Result:
         """Run `command` in a shell in which the environment is activated."""
-        script = 'on=$("$1" "$2" env activate --sh --dir "$3") && eval "$on" && shift 3 && exec "$@"'
+        script = (
+            'on=$("$1" "$2" env activate --sh --dir "$3") && eval "$on" && shift 3 && exec "$@"'
+        )
         shell = ["sh", "-c", script, "sh", *self._command, folder, *command]
         return process.run(shell, env=self._environment(), timeout=timeout)

@@ -28,14 +28,22 @@ def compile_sources(folder: Path, requirements: str, mpicc: Path) -> None:
         "CMPLR_ROOT": os.devnull,
     }
     # pip's cache might hold a build for another MPI.
-    _pip(folder, requirements, ["--no-binary=:all:", "--no-build-isolation", "--no-cache-dir"], build)
+    _pip(
+        folder, requirements, ["--no-binary=:all:", "--no-build-isolation", "--no-cache-dir"], build
+    )
 
 
 def _pip(folder: Path, requirements: str, options: list[str], variables: dict[str, str]) -> None:
     with tempfile.NamedTemporaryFile("w", suffix=".txt", prefix="hpcml-pins-") as file:
         file.write(requirements)
         file.flush()
-        command = [*index.PIP, f"--python={folder / 'bin/python'}", "install", "--no-deps", *options]
+        command = [
+            *index.PIP,
+            f"--python={folder / 'bin/python'}",
+            "install",
+            "--no-deps",
+            *options,
+        ]
         command += ["--require-hashes", "--progress-bar=off", f"--requirement={file.name}"]
         env = {**process.without_python_paths(), **variables, "PIP_ROOT_USER_ACTION": "ignore"}
         result = process.run(command, env=env)

@@ -31,7 +31,9 @@ def render(report: Report) -> str:
         if findings:
             first = findings[0]
             if subject in failed:
-                body = ElementTree.SubElement(case, "failure", type=first.kind, message=first.message)
+                body = ElementTree.SubElement(
+                    case, "failure", type=first.kind, message=first.message
+                )
             else:
                 body = ElementTree.SubElement(case, "system-out")
             body.text = "\n".join(f"{f.severity}: {f.kind}: {f.message}; {f.fix}" for f in findings)

@@ -15,7 +15,9 @@ UNSOLVED = ("env_vars", "view")
 
 def build(env: Environment, pins: Pins, root: str = "../..") -> dict[str, Any]:
     """The `spack:` section. `root` leads from the manifest's folder to the project's."""
-    variables = {name: one.value for name, one in env.variables.items() if one.scope == "activation"}
+    variables = {
+        name: one.value for name, one in env.variables.items() if one.scope == "activation"
+    }
     return {
         "specs": _roots(env, pins),
         "repos": {repo: f"{root}/{REPOS}/{repo}" for repo in env.repos},

@@ -103,7 +103,8 @@ class Project:
         """Each environment's site and stack, `local` last. Every site and stack is validated."""
         sites, stacks = self.site_names(), self.stack_names()
         loaders: list[Callable[[], Site | Stack]] = [partial(self.site, name) for name in sites]
-        loaded = gather([*loaders, *(partial(self.stack, name) for name in stacks)])
+        loaders += [partial(self.stack, name) for name in stacks]
+        loaded = gather(loaders)
         pairs = [
             (name, stack)
             for name, site in zip(sites, loaded, strict=False)
@@ -114,7 +115,7 @@ class Project:
         return {f"{site}-{stack}": (site, stack) for site, stack in pairs}
 
     def locate(self, name: str) -> tuple[str, str]:
-        """The site and stack of an environment. No other site is read, so none can get in the way."""
+        """The site and stack of an environment. Other sites are not read, and may be broken."""
         for site in [*self.site_names(), LOCAL]:
             stack = name.removeprefix(f"{site}-")
             if stack != name and stack in self.stack_names():
@@ -166,7 +167,9 @@ def _line_for(site_name: str, site: Site, stack_name: str, stack: Stack) -> str:
     if name is None:
         has = f"{runtime} {site.externals[runtime].version}" if runtime else "no GPU"
         offered = ", ".join(line.when or "the CPU" for line in stack.lines.values())
-        cause = f"no line fits the site '{site_name}', which has {has} (the lines are for {offered})"
+        cause = (
+            f"no line fits the site '{site_name}', which has {has} (the lines are for {offered})"
+        )
         raise UserError(Problem(cause, "add a line, or change the site", stack_file(stack_name)))
     line = lines[name]
     lacks = [

@@ -126,7 +126,9 @@ def _worded(
             if complete and key not in misspelt:
                 yield document.problem(key, "is missing", "add it")
         elif kind == "extra_forbidden":
-            yield document.problem(key, "unknown key", suggest(str(key[-1]), _keys(model, key[:-1])))
+            yield document.problem(
+                key, "unknown key", suggest(str(key[-1]), _keys(model, key[:-1]))
+            )
         elif kind == "worded":
             yield document.problem(key, error["ctx"]["cause"], error["ctx"]["fix"])
         elif kind in _EXPECTED:

@@ -213,10 +213,14 @@ def _hardware_problems(site: Document) -> Iterator[Problem]:
                 fix = f"write it like {runtime.arch_example}"
                 yield site.problem(("gpu", "arch"), f"'{arch}' is not a {name} target", fix)
     cpus = names(_at(site, "cpu", "login")) + names(_at(site, "cpu", "compute"))
-    families = {archspec.cpu.TARGETS[cpu].family.name for cpu in cpus if cpu in archspec.cpu.TARGETS}
+    families = {
+        archspec.cpu.TARGETS[cpu].family.name for cpu in cpus if cpu in archspec.cpu.TARGETS
+    }
     if len(families) > 1:
         cause = f"mixes the families {' and '.join(sorted(families))}"
-        yield site.problem(("cpu",), cause, "give as `login` the CPU of the nodes that you build on")
+        yield site.problem(
+            ("cpu",), cause, "give as `login` the CPU of the nodes that you build on"
+        )
 
 
 def _reference_problems(site: Document) -> Iterator[Problem]:

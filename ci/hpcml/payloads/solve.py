@@ -45,7 +45,7 @@ def pretend_system(host: dict[str, str]) -> None:
 
 
 def source_ids(folder: Path) -> dict[str, str]:
-    """For each package with a download, what Spack will verify it by; a tag or branch is nothing."""
+    """What Spack will verify each download by; a tag or branch counts as nothing."""
     import spack.environment
 
     ids = {}

@@ -40,9 +40,9 @@ def of(project: Project, env: Environment) -> list[Finding]:
 def _other_pins(project: Project, checked: set[str]) -> Iterator[Finding]:
     for stack in project.stack_names():
         for one in pin_sets(project, stack):
-            if one.file not in checked:
-                if stale := freshness.stale_pins(stack, stack, one.file, one.pins, one.request):
-                    yield stale
+            stale = freshness.stale_pins(stack, stack, one.file, one.pins, one.request)
+            if stale and one.file not in checked:
+                yield stale
 
 
 def foreign(project: Project, site_name: str, paths: Sequence[str]) -> Report:
@@ -50,5 +50,7 @@ def foreign(project: Project, site_name: str, paths: Sequence[str]) -> Report:
     site, drivers = project.site(site_name), project.drivers()
     files = [str(Path(path) / LOCK) if Path(path).is_dir() else path for path in paths]
     locks = gather(partial(read_lock, Path(file), file) for file in files)
-    subjects = [Subject(f, lock, site_name, site, drivers) for f, lock in zip(files, locks, strict=True)]
+    subjects = [
+        Subject(f, lock, site_name, site, drivers) for f, lock in zip(files, locks, strict=True)
+    ]
     return Report.of(files, (one for subject in subjects for one in fitness.findings(subject)))

@@ -44,9 +44,13 @@ def with_spack(env: Environment, spack: Spack, console: Console) -> None:
 def with_pip(env: Environment, console: Console) -> Path:
     """Install into a virtual environment, and return its folder. This is no evidence for a lock."""
     pins = lock.current_pins(env)
-    wheels = "".join(index.requirement(n, pin.version, pin.sha256) for n, pin in pins.wheels.items())
+    wheels = "".join(
+        index.requirement(n, pin.version, pin.sha256) for n, pin in pins.wheels.items()
+    )
     sources = {
-        name: index.requirement(name, version, recipes.checksum(env.root, spack_name(name), version))
+        name: index.requirement(
+            name, version, recipes.checksum(env.root, spack_name(name), version)
+        )
         for name, version in env.line.compiled.items()
     }
     python, mpi = env.site.externals["python"], env.site.externals[env.site.mpi]

@@ -31,7 +31,9 @@ class Outcome:
     action: str
 
 
-def environments(project: Project, names: Sequence[str], console: Console, *, force: bool) -> list[Outcome]:
+def environments(
+    project: Project, names: Sequence[str], console: Console, *, force: bool
+) -> list[Outcome]:
     names = names or check.committed(project)
     if any(site == LOCAL for site, _ in gather(partial(project.locate, name) for name in names)):
         machine.detect_local(project, console, machine.get_spack(project, console))
@@ -56,7 +58,9 @@ def update(project: Project, env: Environment, console: Console, *, force: bool 
     with files.exclusive(env.folder):
         if not force and freshness.edited_by_hand(env, pins):
             fix = "move the change to the site or stack; `hpcml lock --force` discards it"
-            raise UserError(Problem("holds changes that hpcml did not write", fix, env.shown(MANIFEST)))
+            raise UserError(
+                Problem("holds changes that hpcml did not write", fix, env.shown(MANIFEST))
+            )
         if force or freshness.needs_solve(env, pins):
             _publish(project, env, pins, _solve(project, env, pins, console))
             return "solved"

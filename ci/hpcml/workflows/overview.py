@@ -23,7 +23,9 @@ def status(env: Environment) -> str:
 def _gpu(site: Site) -> str:
     if site.gpu is None:
         return "CPU"
-    return f"{','.join(site.gpu.arch)}, {site.gpu.runtime} {site.externals[site.gpu.runtime].version}"
+    return (
+        f"{','.join(site.gpu.arch)}, {site.gpu.runtime} {site.externals[site.gpu.runtime].version}"
+    )
 
 
 def _summary(env: Environment) -> dict[str, Any]:

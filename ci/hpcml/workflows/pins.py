@@ -40,7 +40,9 @@ def pin_sets(project: Project, stack: str) -> Iterator[PinSet]:
             yield PinSet(stack, file, request, read_generated(Pins, project.root, file))
 
 
-def refresh(project: Project, stacks: Sequence[str], console: Console, *, keep: bool) -> list[Change]:
+def refresh(
+    project: Project, stacks: Sequence[str], console: Console, *, keep: bool
+) -> list[Change]:
     """Resolve to the newest wheels allowed. Nothing is written unless every set resolves."""
     sets = [one for stack in stacks or project.stack_names() for one in pin_sets(project, stack)]
     texts: dict[Path, str] = {}
@@ -55,13 +57,19 @@ def refresh(project: Project, stacks: Sequence[str], console: Console, *, keep: 
             recipe = project.root / recipe_path(WHEEL_REPO, spack_name(name))
             if not recipe.exists():
                 texts[recipe] = wheels.recipe(name)
-        texts[project.root / one.file] = files.as_json(wheels.pin_set(one.stack, one.request, pinned))
+        texts[project.root / one.file] = files.as_json(
+            wheels.pin_set(one.stack, one.request, pinned)
+        )
         before = one.pins.wheels if one.pins else {}
         for name in sorted(before.keys() | pinned.keys()):
             if (old := before.get(name)) != (new := pinned.get(name)):
-                changes.append(Change(one.file, name, old and old.version, new and new.version))
+                changes.append(Change(one.file, name, _version(old), _version(new)))
     files.publish(texts)
     return changes
+
+
+def _version(pin: Pin | None) -> str | None:
+    return pin.version if pin else None
 
 
 def _pin(release: index.Release, request: Request, metadata: dict[str, str]) -> Pin:

@@ -66,7 +66,7 @@ def _run_example(env: Environment, spack: Spack | None, venv: Path | None) -> st
     mpiexec = Path(env.site.externals[env.site.mpi].prefix) / "bin/mpiexec"
     python = (venv or env.folder / ".spack-env/view") / "bin/python"
     example = [python, env.root / env.stack.example, f"--ranks={RANKS}"]
-    command = [mpiexec, "-n", str(RANKS), *example]
+    command = list(map(str, [mpiexec, "-n", RANKS, *example]))
     if spack:
         result = spack.run_in(env.folder, command, RUN_SECONDS)
     else:

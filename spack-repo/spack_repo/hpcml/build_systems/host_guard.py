@@ -11,9 +11,9 @@ import os
 from typing import Any, Iterator, List
 
 import spack.environment
-
 from spack.package import (
     Executable,
+    PackageBase,
     SpackError,
     Spec,
     host_platform,
@@ -29,13 +29,17 @@ class WrongHostError(SpackError):
     """The lock describes another machine."""
 
 
-class HostGuard:
-    """Mixin for every recipe that can be the root of an environment. List it first."""
+class HostGuard(PackageBase):
+    """Mixin for every recipe that can be the root of an environment. List it first.
+
+    Like any mixin that is listed first, it must be a package class: Spack hands `python`, `make`
+    and the like to the modules of a recipe's bases, and stops at the first that is not one.
+    """
 
     _host_checked = False
 
     def __init__(self, spec: Spec) -> None:
-        super().__init__(spec)  # type: ignore[call-arg]
+        super().__init__(spec)
         if HostGuard._host_checked or os.environ.get(OVERRIDE) or not _installing():
             return
         HostGuard._host_checked = True
@@ -100,7 +104,11 @@ def _host_glibc() -> str:
 def _prefixes(externals: List[Spec]) -> Iterator[str]:
     for prefix in sorted({spec.external_path for spec in externals if spec.external_path}):
         if not os.path.isdir(prefix):
-            names = [spec.format("{name}{@version}") for spec in externals if spec.external_path == prefix]
+            names = [
+                spec.format("{name}{@version}")
+                for spec in externals
+                if spec.external_path == prefix
+            ]
             more = f" and {len(names) - 2} more" if len(names) > 2 else ""
             yield f"{prefix} does not exist ({', '.join(names[:2])}{more})"
 

@@ -12,10 +12,10 @@ import re
 from typing import Any, Dict, List, Optional
 from urllib.parse import unquote, urldefrag, urljoin
 
-import spack.util.web
 from spack_repo.builtin.packages.py_pip.package import PyPip as UpstreamPip
 
-from spack.package import SpackError, tty
+import spack.util.web
+from spack.package import PackageBase, SpackError, tty
 
 
 def _pip_files() -> List[str]:
@@ -58,16 +58,14 @@ def links(page: str) -> Dict[str, str]:
     return {unquote(url.rsplit("/", 1)[-1]): url for url in urls}
 
 
-class FromIndex:
+class FromIndex(PackageBase):
     """Mixin for a `py-` recipe whose files are on the package index. List it before the base."""
 
-    name: str
-    versions: Dict[Any, Any]
     url = None
 
     @property
     def project(self) -> str:
-        return self.name[len("py-") :]
+        return str(self.name)[len("py-") :]
 
     def index_file(self, version: Any) -> str:
         """The name of the file for `version`; by default the source archive."""
@@ -86,13 +84,16 @@ class FromIndex:
     def fetch_remote_versions(self, concurrency: Optional[int] = None) -> Dict[Any, str]:
         found: Dict[Any, str] = {}
         wanted = {version: self.index_file(version) for version in self.versions}
+        errors = []
         for page in project_pages(self.project):
             try:
                 files = links(page)
             except (OSError, SpackError) as error:
-                tty.warn(f"cannot read the package index: {error}")
+                errors.append(str(error))
                 continue
             found = {**{v: files[name] for v, name in wanted.items() if name in files}, **found}
             if len(found) == len(wanted):
                 break
+        if errors and not found:
+            tty.warn("cannot read the package index", *errors)
         return found

@@ -54,7 +54,7 @@ def pinned(project: str) -> None:
         this = f"@={label}"
         if label not in seen:
             seen[label] = wheel["sha256"]
-            version(label, sha256=wheel["sha256"], wheel=wheel["file"], expand=False)
+            version(label, sha256=wheel["sha256"], expand=False)
             for spec in wheel["requires"]:
                 depends_on(spec, when=this, type=("build", "run"))
             if not wheel["file"].endswith("-any.whl"):
@@ -81,7 +81,10 @@ class WheelPackage(HostGuard, FromIndex, Package, PythonExtension):
         return HeaderList([])
 
     def index_file(self, version: Any) -> str:
-        return str(self.versions[version]["wheel"])
+        wheels = (pins["wheels"].get(self.project, {}) for pins in _pin_sets())
+        files = {wheel.get("spack_version"): wheel.get("file") for wheel in wheels}
+        # Spack also asks for versions that were never pinned, such as an external's.
+        return files.get(str(version)) or super().index_file(version)
 
     def pip_program(self, wheel: str) -> List[str]:
         """The arguments that make Python run pip."""

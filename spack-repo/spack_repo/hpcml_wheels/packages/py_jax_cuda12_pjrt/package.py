@@ -24,7 +24,7 @@ class PyJaxCuda12Pjrt(WheelPackage):
             depends_on("cudnn@:9.10", when=f"cuda_arch={_arch}")
 
     def setup_run_environment(self, env: EnvironmentModifications) -> None:
-        """XLA opens these libraries by name, and compiles with the toolkit's ptxas and libdevice."""
+        """XLA opens these libraries by name, and compiles with CUDA's ptxas and libdevice."""
         cuda = self.spec["cuda"].prefix
         env.append_flags("XLA_FLAGS", f"--xla_gpu_cuda_data_dir={cuda}")
         folders = [cuda.lib64, cuda.extras.CUPTI.lib64]

@@ -5,7 +5,7 @@ from spack.package import *
 
 
 class PyJaxRocm60Pjrt(WheelPackage):
-    """XLA's ROCm 6 back end. It bundles no ROCm library, so the site's RCCL is the one that runs."""
+    """XLA's ROCm 6 back end. It bundles no ROCm library, so it runs on the site's RCCL."""
 
     pinned("jax-rocm60-pjrt")
 
