@@ -40,14 +40,14 @@ hpcml_install_python() {
     advice="$lack; run \`${sudo}apt-get update -qq && $install\`, then try again"
     if [ -t 0 ] && [ -t 2 ]; then
         [ -z "$sudo" ] || command -v sudo >/dev/null || hpcml_die "$advice"
-        printf 'To go on, %s. Run `%s`? [y/N] ' "$lack" "$install" >&2
+        printf '%s' "To go on, $lack. Run \`$install\`? [y/N] " >&2
         read -r answer || answer=
         case $answer in y | Y | yes) ;; *) hpcml_die "$advice" ;; esac
     elif [ -n "$sudo" ]; then
         hpcml_die "$advice"
     fi
     echo "Installing system packages: python3-venv" >&2
-    ${sudo}apt-get update -qq >&2 || true
+    ${sudo:+sudo} apt-get update -qq >&2 || true
     DEBIAN_FRONTEND=noninteractive $install >&2 || hpcml_die "$advice"
     hpcml_find_python || hpcml_die "$lack; name one in HPCML_PYTHON"
 }
