@@ -12,7 +12,7 @@ if [ -n "${BASH_VERSION:-}" ]; then
         exit 2
     fi
 elif [ -n "${ZSH_VERSION:-}" ]; then
-    eval '_hpcml_file=${(%):-%N}'
+    eval '_hpcml_file=${(%):-%x}'
 else
     _hpcml_file=./setup-env.sh
 fi
