@@ -1,0 +1,69 @@
+import os
+import socket
+from collections import Counter
+
+import hypothesis
+import pytest
+
+import prerequisites
+from clone import Clone
+
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=150
+)
+hypothesis.settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for marker, lack in prerequisites.BY_MARKER.items():
+            if item.get_closest_marker(marker) and (reason := lack()):
+                item.add_marker(pytest.mark.skip(reason=reason))
+                break
+    # The long ones start first, so that the short ones fill the other cores.
+    items.sort(key=lambda item: item.get_closest_marker("slow") is None)
+
+
+def pytest_terminal_summary(terminalreporter):
+    reasons = Counter(
+        report.longrepr[2].removeprefix("Skipped: ")
+        for report in terminalreporter.stats.get("skipped", [])
+    )
+    for reason, count in reasons.most_common():
+        terminalreporter.write_line(f"SKIPPED {count} test(s): {reason}", yellow=True)
+
+
+@pytest.fixture
+def clone(tmp_path, monkeypatch, capfd):
+    """A copy of the project with a cache of its own. It has no Spack, and fetches none."""
+    made = Clone.create(tmp_path, capfd)
+    for name in list(os.environ):
+        if name.startswith(("SPACK_", "HPCML_")) and name != "HPCML_PYTHON":
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HPCML_CACHE", str(made.cache))
+    monkeypatch.setenv("HPCML_OFFLINE", "1")
+    return made
+
+
+@pytest.fixture
+def spack_clone(clone):
+    """The same, with the pinned Spack. Its store is empty."""
+    clone.add_spack()
+    return clone
+
+
+@pytest.fixture
+def closed_port():
+    """A port of this machine that is taken, and refuses every connection."""
+    with socket.socket() as holder:
+        holder.bind(("127.0.0.1", 0))
+        yield holder.getsockname()[1]
+
+
+@pytest.fixture
+def no_network(monkeypatch, closed_port):
+    """Sends every request for another machine to a proxy that refuses it."""
+    for name in ("http_proxy", "https_proxy", "HTTP_PROXY", "HTTPS_PROXY"):
+        monkeypatch.setenv(name, f"http://127.0.0.1:{closed_port}")
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.setenv(name, "127.0.0.1")

@@ -1,0 +1,40 @@
+"""For each marker, the reason why its tests cannot run on this machine, if there is one."""
+
+import platform
+import subprocess
+from functools import cache
+from pathlib import Path
+
+from hpcml.external import checkout, files, host
+from hpcml.model.project import Project
+
+ROOT = Path(__file__).resolve().parents[1]
+PIN = Project(ROOT).spack_pin()
+# Read now, before a fixture points HPCML_CACHE at a scratch folder.
+CACHE = files.cache()
+SPACK_FOLDERS = checkout.folders(PIN)
+_ABSENT = checkout.absent(PIN)
+
+
+def spack():
+    return _ABSENT and f"the pinned Spack is not in {CACHE}; `. ./setup-env.sh` fetches it"
+
+
+@cache
+def mpi():
+    lacks = " and ".join(need.what for need in host.needs())
+    return lacks and f"this machine lacks {lacks}; `./hpcml quickstart` offers to install them"
+
+
+@cache
+def namespace():
+    if platform.machine() != "x86_64":
+        return "LUMI can be imitated only on x86_64"
+    mount = "mount -t overlay overlay -o lowerdir=/etc:/opt /opt"
+    tried = subprocess.run(
+        f"unshare --map-root-user --mount {mount}", shell=True, capture_output=True, check=False
+    )
+    return tried.returncode and f"no mount namespace here ({tried.stderr.decode().strip()})"
+
+
+BY_MARKER = {"spack": spack, "namespace": namespace, "mpi": mpi}

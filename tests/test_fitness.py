@@ -1,0 +1,246 @@
+"""Each rule fires on the committed lock with one fault put in, through `check --site`."""
+
+import copy
+import json
+
+import pytest
+
+from clone import LOCK, SITE
+
+
+class Editable:
+    def __init__(self, clone):
+        self.clone = clone
+        self.data = json.loads(clone.read(LOCK))
+        self.specs = self.data["concrete_specs"]
+
+    def __getitem__(self, name):
+        return next(spec for spec in self.specs.values() if spec["name"] == name)
+
+    def add(self, name, version, **variants):
+        key = f"{len(self.specs):032}"
+        like = copy.deepcopy(self["zlib-ng"])
+        self.specs[key] = {**like, "name": name, "version": version, "parameters": variants}
+        return key
+
+    def keep(self, *names):
+        for key in [key for key, spec in self.specs.items() if spec["name"] not in names]:
+            del self.specs[key]
+
+    def findings(self, site="lumi"):
+        """All but the note that every foreign lock gets."""
+        self.clone.write("their.lock", json.dumps(self.data))
+        found = self.clone.findings("--site", site, self.clone.root / "their.lock")
+        return [one for one in found if "checksums of releases" not in one["message"]]
+
+    def expect(self, kind, severity, words, site="lumi"):
+        (found,) = self.findings(site)
+        assert (found["kind"], found["severity"]) == (kind, severity)
+        assert words in found["message"]
+        assert found["fix"]
+
+
+@pytest.fixture
+def lock(clone):
+    return Editable(clone)
+
+
+@pytest.fixture
+def cuda_lock(lock):
+    """For Lassen, with its V100s, given a driver."""
+    lock.clone.edit("environments/sites/lassen/site.yaml", "arch: 70,", "arch: 70, driver: 510.47,")
+    lock["zlib-ng"]["arch"] = {"platform_os": "rhel7", "target": "power9le"}
+    lock.add("cuda", "11.8.0")
+    lock.add("nccl", "2.18.1", cuda=True, cuda_arch=["70"])
+    lock.keep("zlib-ng", "cuda", "nccl")
+    return lock
+
+
+def test_sound_locks_have_no_finding(lock):
+    assert lock.findings() == []
+
+
+def test_a_sound_cuda_lock_has_no_finding(cuda_lock):
+    assert cuda_lock.findings("lassen") == []
+
+
+@pytest.mark.parametrize(
+    ("target", "severity", "words"),
+    [
+        ("zen4", "error", "the zen3 compute nodes cannot run"),
+        ("icelake", "error", "the zen3 compute nodes cannot run"),
+        ("neoverse_v2", "error", "the zen3 compute nodes cannot run"),
+        ("zen3", "note", "the zen2 login nodes cannot run"),
+        ("zen99", "note", "archspec does not know"),
+    ],
+)
+def test_cpu_target(lock, target, severity, words):
+    lock["hwloc"]["arch"]["target"] = {"name": target}
+    lock.expect("cpu-target-too-new", severity, words)
+
+
+def test_an_older_cpu_target_is_fine(lock):
+    lock["hwloc"]["arch"]["target"] = "x86_64_v3"
+    assert lock.findings() == []
+
+
+def test_another_os(lock):
+    lock["hwloc"]["arch"]["platform_os"] = "ubuntu24.04"
+    lock.expect("wrong-os", "warning", "the lock is for ubuntu24.04")
+
+
+@pytest.mark.parametrize(
+    ("targets", "severity", "words"),
+    [(["gfx908", "gfx942"], "error", "has no code for gfx90a"), (["none"], "warning", "to chance")],
+)
+def test_amd_gpu_target(lock, targets, severity, words):
+    lock["py-jax-rocm60-pjrt"]["parameters"]["amdgpu_target"] = targets
+    lock.expect("gpu-arch-missing", severity, words)
+
+
+def test_a_target_with_a_feature_or_on_an_unused_variant_is_fine(lock):
+    lock["rccl"]["parameters"]["amdgpu_target"] = ["gfx908", "gfx90a:xnack-"]
+    lock.add("magma", "2.8", rocm=False, amdgpu_target=["gfx906"])
+    assert lock.findings() == []
+
+
+@pytest.mark.parametrize("arch", ["60", "75", "80"])
+def test_nvidia_gpu_target(cuda_lock, arch):
+    cuda_lock["nccl"]["parameters"]["cuda_arch"] = [arch]
+    cuda_lock.expect("gpu-arch-missing", "error", "has no code for 70", "lassen")
+
+
+def test_cuda_code_runs_on_a_later_minor(cuda_lock):
+    cuda_lock.clone.edit("environments/sites/lassen/site.yaml", "arch: 70,", "arch: 75,")
+    assert cuda_lock.findings("lassen") == []
+
+
+def test_the_other_vendors_toolkit(lock):
+    lock["py-mpi4jax"]["parameters"]["cuda"] = True
+    lock.expect("gpu-arch-missing", "error", "the lock has cuda (py-mpi4jax@0.7.2)")
+
+
+def test_a_framework_with_no_gpu_support(lock):
+    lock.add("py-torch", "2.8.0", rocm=False, cuda=False)
+    lock.expect("gpu-arch-missing", "warning", "py-torch@2.8.0 has no rocm support")
+
+
+@pytest.mark.parametrize(("version", "refused"), [("6.0.3", 1), ("6.1", 0), ("7.0.2", 0), ("7.1", 1)])
+def test_rocm_against_the_driver(lock, version, refused):
+    lock["hip"]["version"] = version
+    expected = f"driver 6.3 refuses rocm {version}: it accepts 6.1 to 7.0"
+    assert [one["message"] for one in lock.findings()] == [expected] * refused
+
+
+def test_cuda_against_the_driver(cuda_lock):
+    cuda_lock["cuda"]["version"] = "12.4.0"
+    cuda_lock.expect("gpu-driver-too-old", "error", "CUDA 12 needs 525.60.13", "lassen")
+
+
+@pytest.mark.parametrize(("gpu", "words"), [("{}", "is unknown"), ("{driver: 9.9}", "nothing is")])
+def test_a_driver_that_cannot_be_checked_is_a_note(lock, gpu, words):
+    lock.clone.edit(SITE, '{driver: "6.3"}', gpu)
+    lock.expect("gpu-driver-too-old", "note", words)
+
+
+def test_no_plugin_on_slingshot(lock):
+    del lock.specs[lock["aws-ofi-nccl"]["hash"]]
+    lock.expect("net-plugin-not-loaded", "error", "will go over TCP")
+
+
+def test_a_plugin_for_the_other_vendor_does_not_count(lock):
+    lock["aws-ofi-nccl"]["parameters"]["rocm"] = False
+    lock.expect("net-plugin-not-loaded", "error", "no OFI plugin for rocm")
+
+
+def test_no_cxi_on_slingshot(lock):
+    lock["libfabric"]["parameters"]["fabrics"] = ["sockets", "tcp"]
+    lock.expect("net-plugin-not-loaded", "error", "fabrics=sockets,tcp; Slingshot needs cxi")
+
+
+def test_nccl_on_amd(lock):
+    lock.add("nccl", "2.27.5")
+    lock.expect("wrong-collective-library", "error", "these GPUs need rccl")
+
+
+def test_rccl_on_nvidia(cuda_lock):
+    cuda_lock.add("rccl", "6.3.4")
+    cuda_lock.expect("wrong-collective-library", "error", "these GPUs need nccl", "lassen")
+
+
+def test_two_mpis(lock):
+    lock.add("openmpi", "5.0.8")
+    lock.expect("mpi4py-wrong-mpi", "error", "the lock has 2 MPIs")
+
+
+def test_a_second_mpi_is_known_by_what_it_provides(lock):
+    edge = {"hash": lock.add("site-mpi", "1.0"), "parameters": {"virtuals": ["mpi"]}}
+    lock["py-mpi4jax"]["dependencies"].append(edge)
+    lock.expect("mpi4py-wrong-mpi", "error", "site-mpi@1.0")
+
+
+def test_mpi4py_without_gtl(lock):
+    lock["py-mpi4py"]["parameters"]["gtl"] = False
+    lock.expect("gtl-not-linked", "error", "not linked with GTL")
+    del lock["py-mpi4py"]["parameters"]["gtl"]
+    lock.expect("gtl-not-linked", "warning", "not linked with GTL")
+    lock["py-mpi4py"]["parameters"]["ldlibs"] = ["-lmpi_gtl_hsa"]
+    assert lock.findings() == []
+
+
+@pytest.mark.parametrize("version", ["cxi", "master", "git.v1.2=1.2", "3.2-develop", "1.7.x"])
+def test_a_branch_needs_a_commit(lock, version):
+    lock["hwloc"]["version"] = version
+    lock.expect("unpinned-source", "error", "with no commit")
+    lock["hwloc"]["parameters"]["commit"] = "a" * 40
+    assert lock.findings() == []
+
+
+def test_a_working_folder_is_not_pinned(lock):
+    lock["hwloc"]["parameters"]["dev_path"] = "/home/me/hwloc"
+    lock.expect("unpinned-source", "error", "is built from a working folder")
+
+
+def test_a_release_with_no_checksum(clone):
+    file = "environments/lumi-jax/inputs.json"
+    clone.edit(file, json.loads(clone.read(file))["sources"]["hwloc"], "")
+    (found,) = clone.findings()
+    assert (found["kind"], found["severity"]) == ("unpinned-source", "error")
+    assert "hwloc@2.13.0 has no checksum" in found["message"]
+
+
+def test_what_a_foreign_lock_cannot_show_is_a_note(clone):
+    (found,) = clone.findings("--site", "lumi", clone.root / "environments/lumi-jax")
+    assert (found["kind"], found["severity"]) == ("unpinned-source", "note")
+
+
+def test_the_worst_finding_comes_first(lock):
+    lock["hwloc"]["arch"] = {"platform_os": "rhel9", "target": "zen3"}
+    lock.add("openmpi", "5.0.8")
+    assert [one["severity"] for one in lock.findings()] == ["error", "warning", "note"]
+
+
+def test_packages_of_an_included_lock_are_checked(lock):
+    key = lock.add("openmpi", "5.0.8")
+    lock.data["include_concrete"] = {"/base": {"concrete_specs": {key: lock.specs.pop(key)}}}
+    lock.expect("mpi4py-wrong-mpi", "error", "openmpi@5.0.8")
+
+
+META = '{"_meta": {"file-type": "spack-lockfile", "lockfile-version": %s}, "roots": []%s}'
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("spack:\n  specs: []\n", "their.lock:1: not JSON"),
+        ("[]", "not a JSON object"),
+        ("{}", "not a Spack lock file"),
+        (META % (99, ""), "lock format 99"),
+        (META % (6, ""), "no key 'concrete_specs'"),
+        (META % (6, ', "concrete_specs": {"a": 1}'), "a value of the wrong type"),
+        (META % (6, ', "concrete_specs": {}'), "holds no packages"),
+    ],
+)
+def test_a_file_that_is_not_a_lock(clone, text, message):
+    clone.write("their.lock", text)
+    clone.hpcml("check", "--site", "lumi", clone.root / "their.lock").refused(message)
