@@ -7,6 +7,7 @@ import pytest
 
 import prerequisites
 from clone import Clone
+from toy_index import ToyIndex
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=150
@@ -67,3 +68,18 @@ def no_network(monkeypatch, closed_port):
         monkeypatch.setenv(name, f"http://127.0.0.1:{closed_port}")
     for name in ("no_proxy", "NO_PROXY"):
         monkeypatch.setenv(name, "127.0.0.1")
+
+
+@pytest.fixture
+def index(tmp_path, monkeypatch, no_network):
+    """An empty package index, and the only one that pip is set to use."""
+    for name in list(os.environ):
+        if name.startswith(("PIP_", "UV_")):
+            monkeypatch.delenv(name)
+    toy = ToyIndex(tmp_path / "toy-index")
+    with toy.served() as address:
+        monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+        monkeypatch.setenv("PIP_INDEX_URL", address)
+        monkeypatch.setenv("PIP_NO_CACHE_DIR", "1")
+        monkeypatch.setenv("UV_NO_CACHE", "1")
+        yield toy

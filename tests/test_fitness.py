@@ -125,7 +125,9 @@ def test_a_framework_with_no_gpu_support(lock):
     lock.expect("gpu-arch-missing", "warning", "py-torch@2.8.0 has no rocm support")
 
 
-@pytest.mark.parametrize(("version", "refused"), [("6.0.3", 1), ("6.1", 0), ("7.0.2", 0), ("7.1", 1)])
+@pytest.mark.parametrize(
+    ("version", "refused"), [("6.0.3", 1), ("6.1", 0), ("7.0.2", 0), ("7.1", 1)]
+)
 def test_rocm_against_the_driver(lock, version, refused):
     lock["hip"]["version"] = version
     expected = f"driver 6.3 refuses rocm {version}: it accepts 6.1 to 7.0"

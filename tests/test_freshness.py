@@ -36,7 +36,11 @@ HARMLESS = [
     (SITE, "# LUMI-G after", "# A comment. LUMI-G after"),
     (SITE, "title: LUMI-G", "title: The LUMI-G"),
     (SITE, "max_hours: 48", "max_hours: 24"),
-    (SITE, "{version: 6.3.4, prefix: /opt/rocm-6.3.4}", "{prefix: /opt/rocm-6.3.4, version: 6.3.4}"),
+    (
+        SITE,
+        "{version: 6.3.4, prefix: /opt/rocm-6.3.4}",
+        "{prefix: /opt/rocm-6.3.4, version: 6.3.4}",
+    ),
     (SITE, 'driver: "6.3"', 'driver: "6.4"'),
     (PLATFORM, "why: Lets Cray", "why: This lets Cray"),
     (PLATFORM, "value: $SLURM_LOCALID", "value: 0"),
@@ -100,6 +104,12 @@ def test_a_changed_checksum_is_stale(clone):
 def test_a_new_file_counts_only_if_the_lock_would_use_it(clone, file, stale):
     clone.write(f"{REPOS}/{file}", "x = 1\n")
     assert [file in one["message"] for one in clone.findings()] == [True] * stale
+
+
+def test_a_setting_for_all_environments_counts(clone):
+    file = "environments/config/packages.yaml"
+    clone.write(file, "packages: {zlib-api: {require: zlib}}\n")
+    assert f"{file} is new" in clone.findings()[0]["message"]
 
 
 def test_a_removed_recipe_is_named(clone):

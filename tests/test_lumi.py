@@ -1,4 +1,4 @@
-"""The committed lumi-jax lock, with the real Spack: on this machine, and on an imitation of LUMI."""
+"""The committed lumi-jax lock, with the real Spack: here, and on an imitation of LUMI."""
 
 import getpass
 import json

@@ -5,7 +5,6 @@ import sys
 import tempfile
 import zipfile
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -29,7 +28,6 @@ class Release:
     files: dict[str, str]
 
 
-@cache
 def _uv_environment() -> dict[str, str]:
     """uv does not read pip's settings, so they are handed over."""
     env = process.without_python_paths()

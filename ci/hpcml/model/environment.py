@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from hpcml.model import recipes, schema
 from hpcml.model.config import SpackPin
-from hpcml.model.document import digest, parse_json, read_text
+from hpcml.model.document import digest, parse_json, read_text, read_yaml
 from hpcml.model.lock import Lock, read_lock
 from hpcml.model.pins import Pins, Request
 from hpcml.model.record import Evidence, Inputs, Record
@@ -16,6 +16,11 @@ from hpcml.model.stack import Line, Stack
 MANIFEST, LOCK, VERSIONS = "spack.yaml", "spack.lock", "versions.txt"
 RECORD, EVIDENCE = "inputs.json", "evidence.json"
 PINS = recipes.REPOS / recipes.WHEEL_REPO / "pins"
+#: The files of Spack's system scope that its solver reads, if they exist.
+SOLVER_SETTINGS = tuple(
+    f"environments/config/{section}.yaml"
+    for section in ("concretizer", "include", "packages", "repos", "toolchains")
+)
 
 F = TypeVar("F", bound=schema.File)
 
@@ -79,6 +84,9 @@ class Environment:
         """The inputs as they are now, for the packages of `lock`."""
         files = recipes.digests(self.root, self.repos, {node.name for node in lock.nodes})
         files[self.pins_file] = digest(pins.model_dump(include={"wheels", "roots"}))
+        for file in SOLVER_SETTINGS:
+            if (self.root / file).exists():
+                files[file] = digest(read_yaml(self.root / file, file).data)
         commits = {
             "spack": self.spack_pin.spack.commit,
             "spack_packages": self.spack_pin.spack_packages.commit,

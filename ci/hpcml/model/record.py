@@ -11,7 +11,7 @@ class Inputs(Model):
     host: dict[str, str]
     #: The commits of Spack and of its recipes.
     spack: dict[str, str]
-    #: File to digest: the pins, and each of our recipe files that the lock uses.
+    #: File to digest: the pins, Spack's settings, and each of our recipe files that the lock uses.
     files: dict[str, str]
 
 

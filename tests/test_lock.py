@@ -1,0 +1,172 @@
+"""`hpcml lock`: what it solves, what it only rewrites, and what an interruption leaves."""
+
+import errno
+import os
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+import yaml
+
+from clone import LOCK, MANIFEST, PLATFORM, SITE, STACK
+from hpcml.external import files
+
+
+def test_a_fresh_environment_needs_no_spack(clone):
+    before = clone.snapshot()
+    assert clone.hpcml("lock").ok().out == "lumi-jax: fresh\n"
+    assert clone.snapshot() == before
+
+
+def test_a_variable_is_rewritten_with_no_solve(clone):
+    lock = clone.read(LOCK)
+    clone.edit(PLATFORM, "value: PHB", "value: SYS")
+    assert clone.hpcml("lock").ok().out == "lumi-jax: regenerated\n"
+    assert "NCCL_NET_GDR_LEVEL: SYS" in clone.read(MANIFEST)
+    assert clone.read(LOCK) == lock
+    assert clone.findings() == []
+
+
+def test_a_variable_for_other_versions_is_left_out(clone):
+    clone.edit(PLATFORM, "when: rocm@:6", "when: rocm@:5")
+    clone.hpcml("lock").ok()
+    assert "NCCL_NET_GDR_LEVEL" not in clone.read(MANIFEST)
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "message"),
+    [
+        (SITE, "version: 14.3.0", "version: 14.2.0", "HPCML_OFFLINE is set"),
+        (MANIFEST, "- py-jax\n", "- py-jax\n  - py-flax\n", "changes that hpcml did not write"),
+        (STACK, "jax==0.5.0,", "jax==0.4.35,", "run `hpcml pins jax --keep`"),
+        (STACK, "mpi4jax: 0.7.2", "mpi4jax: 0.7.1", "has no checksum for version 0.7.1"),
+    ],
+)
+def test_a_refusal_changes_nothing(clone, file, old, new, message):
+    clone.edit(file, old, new)
+    before = clone.snapshot()
+    clone.hpcml("lock").refused(message)
+    assert clone.snapshot() == before
+
+
+def test_a_lock_that_does_not_fit_the_site_is_not_written(clone):
+    clone.edit(SITE, 'driver: "6.3"', 'driver: "6.0"')
+    clone.edit(PLATFORM, "value: PHB", "value: SYS")
+    before = clone.snapshot()
+    ran = clone.hpcml("lock")
+    assert ran.status == 1
+    assert "driver 6.0 refuses rocm 6.3.4" in ran.err
+    assert clone.snapshot() == before
+
+
+def test_a_full_disk_leaves_every_old_file(clone, monkeypatch):
+    clone.edit(PLATFORM, "value: PHB", "value: SYS")
+    before, written = clone.snapshot(), []
+
+    def fsync(handle):
+        written.append(handle)
+        if len(written) == 2:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    clone.hpcml("lock").refused("No space left")
+    assert clone.snapshot() == before
+
+
+def test_an_interrupt_between_renames_waits_for_the_last(tmp_path, monkeypatch):
+    rename = Path.replace
+
+    def interrupted(draft, path):
+        signal.raise_signal(signal.SIGINT)
+        return rename(draft, path)
+
+    monkeypatch.setattr(Path, "replace", interrupted)
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        files.publish({tmp_path / "a": "new", tmp_path / "b": "new"})
+    signal.signal(signal.SIGINT, before)
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a": "new", "b": "new"}
+
+
+def solver_of(command):
+    """Wait until `hpcml lock` has started Spack, and return that process's id."""
+    while command.poll() is None:
+        for child in Path(f"/proc/{command.pid}/task/{command.pid}/children").read_text().split():
+            try:
+                if b"solve.py" in Path(f"/proc/{child}/cmdline").read_bytes():
+                    return int(child)
+            except OSError:
+                continue
+        time.sleep(0.05)
+    pytest.fail(command.stderr.read())
+
+
+@pytest.mark.spack
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_an_interrupted_solve_leaves_the_old_lock_whole(spack_clone, number, no_network, tmp_path):
+    before = spack_clone.snapshot()
+    with subprocess.Popen(
+        [spack_clone.root / "hpcml", "lock", "--force"],
+        stderr=subprocess.PIPE,
+        text=True,
+        env={**os.environ, "TMPDIR": str(tmp_path)},
+        # A shell starts its background jobs with SIGINT ignored, and they pass that on.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # noqa: PLW1509
+    ) as command:
+        solver = solver_of(command)
+        time.sleep(1)
+        command.send_signal(number)
+        errors = command.communicate()[1]
+    if number == signal.SIGKILL:
+        os.kill(solver, signal.SIGKILL)
+    else:
+        assert (command.returncode, errors.splitlines()[-1]) == (130, "hpcml: interrupted")
+        assert not Path(f"/proc/{solver}").exists()
+        assert not list(tmp_path.glob("hpcml-solve-*"))
+    assert spack_clone.snapshot() == before
+    assert spack_clone.findings() == []
+
+
+@pytest.mark.spack
+@pytest.mark.slow
+def test_a_new_solve_gives_the_committed_lock_whatever_the_users_settings(spack_clone, no_network):
+    settings = spack_clone.cache / "spack-config/packages.yaml"
+    settings.parent.mkdir()
+    settings.write_text("packages: {zlib-api: {require: zlib}}\n")
+    record = spack_clone.read("environments/lumi-jax/inputs.json")
+    spack_clone.edit(MANIFEST, "- py-jax\n", "- py-jax\n  - py-flax\n")
+    assert spack_clone.hpcml("lock", "--force").ok().out == "lumi-jax: solved\n"
+    assert spack_clone.read("environments/lumi-jax/inputs.json") == record
+    assert spack_clone.findings() == []
+
+
+@pytest.mark.spack
+@pytest.mark.slow
+def test_a_new_site_with_nvidia_gpus_on_slingshot(spack_clone, no_network):
+    externals = yaml.safe_load(spack_clone.read(SITE))["externals"]
+    del externals["rocm"]
+    externals["cuda"] = {"version": "12.9.1", "prefix": "/opt/cuda"}
+    externals["cray-mpich"] |= {
+        "variants": "+cuda cuda_arch=70",
+        "needs": ["libfabric", "cray-pmi"],
+    }
+    spack_clone.add_site(
+        "volta",
+        platforms=["slingshot"],
+        gpu={"runtime": "cuda", "arch": 70, "per_node": 4, "driver": "575.57"},
+        mpi="cray-mpich",
+        externals=externals,
+    )
+    spack_clone.hpcml("lock", "volta-jax").ok()
+    assert spack_clone.findings() == []
+    lock = spack_clone.project.environment("volta-jax").lock()
+    by_name = {node.name: node for node in lock.nodes}
+    assert by_name["nccl"].values("cuda_arch") == ("70",)
+    assert by_name["py-jax-cuda12-pjrt"].values("cuda_arch") == ("70",)
+    assert by_name["cudnn"].version.startswith(("9.8.", "9.9.", "9.10."))
+    assert by_name["aws-ofi-nccl"].has("cuda")
+    assert by_name["py-mpi4jax"].has("cuda")
+    assert by_name["py-mpi4py"].has("gtl")
+    assert not lock.named("hip", "rccl")

@@ -1,0 +1,73 @@
+"""The README's first command, with Spack and without. Both really download, compile and run."""
+
+import os
+import re
+
+import pytest
+
+pytestmark = [pytest.mark.slow, pytest.mark.mpi]
+
+RESULT = "world size 2\nrow 0: [11, 20, 29]\nrow 1: [56, 65, 74]\nOK"
+EXAMPLE = "examples/jax/convolution.py"
+
+
+def next_steps(output):
+    """The commands that quickstart tells the user to type."""
+    block = re.search(r"Next, run it yourself:\n((?:  .*\n)+)", output).group(1)
+    return [line.strip() for line in block.splitlines()]
+
+
+def local_status(clone):
+    return clone.hpcml("show", "local-jax", "--json").ok().json["status"]
+
+
+@pytest.mark.spack
+def test_with_spack(spack_clone):
+    ran = spack_clone.shell("./hpcml quickstart").ok()
+    assert RESULT in ran.out
+    assert "local-jax was installed with Spack" in ran.out
+    assert re.findall(r"^\[(\d)/4\]", ran.err, re.MULTILINE) == ["1", "2", "3", "4"]
+    assert local_status(spack_clone) == "installed"
+    assert spack_clone.findings("local-jax") == []
+
+    found = spack_clone.spack("spack find --format '{namespace}.{name}'").ok().out.split()
+    assert {"hpcml.py-mpi4py", "hpcml.py-mpi4jax", "hpcml_wheels.py-jaxlib"} <= set(found)
+    steps = " && ".join(next_steps(ran.out))
+    assert "row 3: [146, 155, 164]" in spack_clone.shell(steps).ok().out
+
+    again = spack_clone.shell("./hpcml install local-jax").ok()
+    assert "Solving" not in again.err
+
+
+def test_without_spack(clone, monkeypatch, closed_port):
+    monkeypatch.delenv("HPCML_OFFLINE")
+    monkeypatch.setenv("CFLAGS", "-O0")  # saves minutes
+    pin = "environments/config/pin.yaml"
+    clone.write(
+        pin, clone.read(pin).replace("https://github.com", f"http://127.0.0.1:{closed_port}")
+    )
+    monkeypatch.setenv("no_proxy", f"127.0.0.1,{os.environ.get('no_proxy', '')}")
+    ran = clone.shell("./hpcml quickstart").ok()
+    assert RESULT in ran.out
+    assert ran.err.index("Spack is not available: cannot get") < ran.err.index("[3/4]")
+    assert "installed with pip, NOT with Spack" in ran.out
+    assert "installed with Spack" not in ran.out
+    assert local_status(clone) == "not solved"
+    assert clone.shell("./hpcml quickstart --json").ok().json["installer"] == "pip"
+
+    *enter, run = next_steps(ran.out)
+    enter = " && ".join(enter)
+    frozen = clone.shell(f"{enter} && python -m pip list --format=freeze").ok().out
+    env = clone.project.environment("local-jax")
+    pinned = {name: pin.version for name, pin in env.pins().wheels.items()} | env.line.compiled
+    assert dict(row.split("==") for row in frozen.lower().replace("_", "-").split()) == pinned
+    assert "row 3: [146, 155, 164]" in clone.shell(f"{enter} && {run}").ok().out
+
+    # The example's own assertions fire: on a world of one, and on a wrong result.
+    alone = clone.shell(f"{enter} && mpiexec -n 1 python {EXAMPLE} --ranks 2")
+    assert alone.status != 0
+    assert "the world has 1 rank(s), not 2" in alone.err
+    clone.edit(EXAMPLE, "+ 5 * rank", "+ 4 * rank")
+    wrong = clone.shell("./hpcml quickstart")
+    assert (wrong.status, wrong.out) == (1, "")
+    assert "FAILED: rank" in wrong.err

@@ -1,0 +1,59 @@
+"""Our recipes and settings, as the real Spack reads them."""
+
+import json
+import shlex
+
+import pytest
+
+from clone import MANIFEST, PINS, REPOS, SITE
+from imitation import script
+
+spack = pytest.mark.spack
+
+
+@spack
+def test_spacks_audit_passes(spack_clone, no_network):
+    folders = (spack_clone.root / REPOS).glob("hpcml*/packages/*")
+    names = " ".join(folder.name.replace("_", "-") for folder in folders)
+    ran = spack_clone.spack(f"spack -e lumi-jax audit packages {names}").ok()
+    assert "PKG-DIRECTIVES: passed" in ran.out
+
+
+@spack
+def test_a_wheel_comes_from_pips_index_and_is_verified(spack_clone, index):
+    pin = json.loads(spack_clone.read(PINS))["wheels"]["opt-einsum"]
+    forged = index.add("opt-einsum", pin["version"])
+    spack_clone.edit(MANIFEST, "  specs:", "  mirrors:: {}\n  specs:")
+    ran = spack_clone.spack("spack -e lumi-jax stage py-opt-einsum")
+    assert ran.status == 1
+    assert f"Expected {pin['sha256']} but got {forged}" in ran.err
+
+
+@spack
+def test_a_value_stays_text_through_activation(spack_clone, no_network):
+    value = "a b; touch made `touch made` $(touch made) 'q' \"q\" {name} ~ $HOME $spack é"
+    variable = json.dumps({"ODD": {"value": value, "why": "A test.", "source": "hpe"}})
+    spack_clone.edit(SITE, "containers: singularity", f"variables: {variable}")
+    spack_clone.hpcml("lock").ok()
+    assert spack_clone.spack("spack env activate lumi-jax && printenv ODD").ok().out == f"{value}\n"
+    assert not (spack_clone.root / "made").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        (["--version"], "--version"),
+        (["-c", "a b.c"], "-march=x|-O1|-c|a b.c|-I/i"),
+        (["a.o"], "-march=x|-O1|a.o|-I/i|-L/l 1|-Xlinker|-rpath|-Xlinker|/r"),
+    ],
+)
+def test_the_offline_wrapper_adds_spacks_flags(clone, tmp_path, arguments, expected):
+    script(tmp_path / "real", 'printf "%s|" "$@"')
+    wrapper = tmp_path / "gcc"
+    wrapper.write_text(clone.read(f"{REPOS}/hpcml_offline/packages/compiler_wrapper/cc.sh"))
+    settings = (
+        f"SPACK_CC={tmp_path}/real SPACK_TARGET_ARGS_CC='-march=x -O1' SPACK_INCLUDE_DIRS=/i"
+        " SPACK_LINK_DIRS='/l 1' SPACK_RPATH_DIRS=/r"
+    )
+    ran = clone.shell(f"{settings} sh {wrapper} {shlex.join(arguments)}").ok()
+    assert ran.out == expected + "|"

@@ -1,0 +1,46 @@
+"""A real package index on this machine, with wheels that hold only their metadata."""
+
+import contextlib
+import hashlib
+import threading
+import zipfile
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+
+class _Quiet(SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+class ToyIndex:
+    def __init__(self, folder):
+        self.folder = folder
+        (folder / "files").mkdir(parents=True)
+
+    @contextlib.contextmanager
+    def served(self):
+        handler = partial(_Quiet, directory=self.folder)
+        with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+            threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
+            try:
+                yield f"http://127.0.0.1:{server.server_port}/index"
+            finally:
+                server.shutdown()
+
+    def add(self, project, version, requires=(), tag="py3-none-any"):
+        """Returns the wheel's sha256."""
+        stem = f"{project.replace('-', '_')}-{version}"
+        path = self.folder / "files" / f"{stem}-{tag}.whl"
+        headers = ["Metadata-Version: 2.1", f"Name: {project}", f"Version: {version}"]
+        headers += [f"Requires-Dist: {one}" for one in requires]
+        with zipfile.ZipFile(path, "w") as wheel:
+            wheel.writestr(f"{stem}.dist-info/METADATA", "\n".join(headers) + "\n")
+            wheel.writestr(f"{stem}.dist-info/WHEEL", f"Wheel-Version: 1.0\nTag: {tag}\n")
+            wheel.writestr(f"{stem}.dist-info/RECORD", "")
+        sha256 = hashlib.sha256(path.read_bytes()).hexdigest()
+        page = self.folder / "index" / project / "index.html"
+        page.parent.mkdir(parents=True, exist_ok=True)
+        with page.open("a") as links:
+            links.write(f'<a href="../../files/{path.name}#sha256={sha256}">{path.name}</a>\n')
+        return sha256
