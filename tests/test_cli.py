@@ -1,6 +1,7 @@
 """What the commands print, and their exit status."""
 
 import json
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
@@ -26,6 +27,14 @@ from clone import PLATFORM, SITE
 )
 def test_bad_arguments(clone, words, message):
     clone.hpcml(*words.split()).refused(message)
+
+
+def test_an_installed_hpcml_works_on_the_clone_that_the_user_is_in(clone, tmp_path, monkeypatch):
+    installed = replace(clone, root=tmp_path / "site-packages")
+    monkeypatch.chdir(clone.root / "environments")
+    installed.hpcml("check").ok()
+    monkeypatch.chdir(tmp_path)
+    installed.hpcml("check").refused("not in a clone")
 
 
 def test_list(clone):

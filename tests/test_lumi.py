@@ -6,6 +6,7 @@ import os
 import platform
 import shutil
 import sys
+from dataclasses import replace
 
 import pytest
 
@@ -74,6 +75,14 @@ def test_activation_by_name_works_from_any_folder_with_no_solve(
     assert spack_clone.snapshot() == before
     assert not (spack_clone.cache / "spack-state/cache/concretization").exists()
     assert not (home / ".spack").exists()
+
+
+@pytest.mark.spack
+def test_a_clone_may_be_in_a_folder_of_any_name(spack_clone, tmp_path, no_network):
+    moved = replace(spack_clone, root=spack_clone.root.rename(tmp_path / "my $HOME; it's (new)"))
+    ran = moved.spack(f"{ACTIVATE} && spack find -c --format '{{namespace}}.{{name}}'").ok()
+    assert "hpcml.py-mpi4py" in ran.out
+    assert ran.err == ""
 
 
 @pytest.mark.spack

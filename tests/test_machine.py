@@ -58,6 +58,11 @@ def test_a_checkout_at_another_commit_is_refused(clone, upstream):
     clone.hpcml("shell-env").refused("not at the pin")
 
 
+def test_a_cache_folder_that_spack_cannot_use_is_refused(clone, upstream, monkeypatch, tmp_path):
+    monkeypatch.setenv("HPCML_CACHE", str(tmp_path / "my cache"))
+    clone.hpcml("shell-env").refused("path has spaces", "set HPCML_CACHE")
+
+
 def test_a_failed_fetch_leaves_no_half_checkout(clone, upstream):
     pin_to(clone, upstream.as_uri())
     clone.hpcml("shell-env").refused("cannot get", "by other means")
@@ -176,7 +181,9 @@ def test_offline_mode_is_chosen_only_if_the_wrapper_cannot_be_fetched(
     spack_clone, monkeypatch, no_network, reachable
 ):
     monkeypatch.delenv("HPCML_OFFLINE")
-    if reachable:  # this repo's compiler-wrapper has a source on this machine
+    if reachable:  # make the newest version one whose source is on this machine
+        recipe = f"{REPOS}/hpcml_offline/packages/compiler_wrapper/package.py"
+        spack_clone.edit(recipe, '"0-offline"', '"99"')
         settings = spack_clone.cache / "spack-config/repos.yaml"
         settings.parent.mkdir()
         settings.write_text(f"repos: {{hpcml_offline: {spack_clone.root / REPOS}/hpcml_offline}}")

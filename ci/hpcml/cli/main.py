@@ -12,6 +12,7 @@ from hpcml import __version__
 from hpcml.model.errors import Problem, StepError, UserError, suggest
 
 CHECKOUT = Path(__file__).resolve().parents[3]
+_MARK = "environments/config/pin.yaml"
 
 COMMANDS = {
     "quickstart": "install the JAX stack on this machine and run it on two MPI ranks",
@@ -85,12 +86,20 @@ def _dispatch(words: list[str], root: Path) -> int:
     if not words[0].startswith("-") and words[0] not in COMMANDS:
         raise UserError(Problem(f"there is no command '{words[0]}'", suggest(words[0], COMMANDS)))
     arguments = _parser().parse_args(words)
-    if not (root / "environments/config").is_dir():
-        raise UserError(Problem("this hpcml is not in a clone", "run ./hpcml in one"))
     from hpcml.model.project import Project
 
     command = importlib.import_module(f"hpcml.cli.{arguments.command.replace('-', '_')}_command")
-    return int(command.run(Project(root), arguments))
+    return int(command.run(Project(_clone(root)), arguments))
+
+
+def _clone(own: Path) -> Path:
+    """The clone that this code is in; or, if pip installed it, the one that the user is in."""
+    if (own / _MARK).is_file():
+        return own
+    for folder in (Path.cwd(), *Path.cwd().parents):
+        if (folder / _MARK).is_file():
+            return folder
+    raise UserError(Problem("this folder is not in a clone of hpcml", "change to one"))
 
 
 def _fail(status: int, *messages: str) -> int:

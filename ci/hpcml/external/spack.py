@@ -1,6 +1,8 @@
 """Runs the pinned Spack, always as a separate program."""
 
+import contextlib
 import json
+import re
 import sys
 import tempfile
 from collections.abc import Sequence
@@ -9,13 +11,15 @@ from pathlib import Path
 
 from hpcml.external import checkout, files, process
 from hpcml.model.config import SpackPin
+from hpcml.model.document import digest
 from hpcml.model.environment import LOCK, MANIFEST
-from hpcml.model.errors import StepError
+from hpcml.model.errors import Problem, StepError, UserError
 
 PAYLOADS = Path(__file__).parents[1] / "payloads"
 #: Spack's own time limit does not cover its search for the reason of a failure.
 SOLVE_SECONDS = 900
 PROBE_SECONDS = 10
+_PLAIN = re.compile(r"[\w@%+=,./-]+")
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,19 @@ class Solution:
 class Spack:
     project: Path
     pin: SpackPin
+
+    @classmethod
+    def of(cls, project: Path, pin: SpackPin) -> "Spack":
+        """Spack puts paths into shell code unquoted, so it gets an odd one through a link."""
+        if not _PLAIN.fullmatch(str(files.cache())):
+            cause = "Spack cannot work in a folder whose path has spaces or special characters"
+            raise UserError(Problem(cause, "set HPCML_CACHE to another", str(files.cache())))
+        if _PLAIN.fullmatch(str(project)):
+            return cls(project, pin)
+        link = files.cache() / f"clone-{digest(str(project))[:12]}"
+        with contextlib.suppress(FileExistsError):
+            link.symlink_to(project)
+        return cls(link, pin)
 
     @property
     def root(self) -> Path:
@@ -76,14 +93,12 @@ class Spack:
         command = [*self._command, "python", PAYLOADS / "fetch_compiler_wrapper.py"]
         return process.run(command, env=self._environment(), timeout=PROBE_SECONDS).ok
 
-    def install(self, folder: Path) -> bool:
-        command = [*self._command, "-e", folder, "install", "--only-concrete", "--fail-fast"]
+    def install(self, name: str) -> bool:
+        command = [*self._command, "-e", name, "install", "--only-concrete", "--fail-fast"]
         return process.run(command, env=self._environment(), show=True).ok
 
-    def run_in(self, folder: Path, command: Sequence[str | Path], timeout: float) -> process.Result:
+    def run_in(self, name: str, command: Sequence[str | Path], timeout: float) -> process.Result:
         """Run `command` in a shell in which the environment is activated."""
-        script = (
-            'on=$("$1" "$2" env activate --sh --dir "$3") && eval "$on" && shift 3 && exec "$@"'
-        )
-        shell = ["sh", "-c", script, "sh", *self._command, folder, *command]
+        script = 'on=$("$1" "$2" env activate --sh "$3") && eval "$on" && shift 3 && exec "$@"'
+        shell = ["sh", "-c", script, "sh", *self._command, name, *command]
         return process.run(shell, env=self._environment(), timeout=timeout)

@@ -33,7 +33,7 @@ def environment(project: Project, name: str, console: Console) -> Environment:
 def with_spack(env: Environment, spack: Spack, console: Console) -> None:
     """The recipes themselves refuse the wrong machine, so that plain `spack install` does too."""
     console.say(f"Installing {env.name} with `spack install`")
-    if not spack.install(env.folder):
+    if not spack.install(env.name):
         raise StepError(f"`spack install` of {env.name} failed; its reason is above")
     if installed := env.lock():
         today = datetime.datetime.now(datetime.timezone.utc).date().isoformat()

@@ -74,7 +74,7 @@ def update(project: Project, env: Environment, console: Console, *, force: bool 
 
 def _solve(project: Project, env: Environment, pins: Pins, console: Console) -> Solution:
     spack = machine.get_spack(project, console)
-    text = manifest.render(env, manifest.build(env, pins, root=str(env.root)))
+    text = manifest.render(env, manifest.build(env, pins, root=str(spack.project)))
     with console.working(f"Solving {env.name} for {env.host['os']} on {env.host['target']}"):
         return spack.solve(text, env.host)
 

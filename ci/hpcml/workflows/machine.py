@@ -18,7 +18,7 @@ def get_spack(project: Project, console: Console) -> Spack:
         with console.working(f"Fetching {source.git} at {source.commit[:12]}"):
             checkout.fetch(source, folder)
     checkout.verify(pin)
-    return Spack(project.root, pin)
+    return Spack.of(project.root, pin)
 
 
 def install_system_packages(console: Console) -> None:

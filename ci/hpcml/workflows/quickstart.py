@@ -68,7 +68,7 @@ def _run_example(env: Environment, spack: Spack | None, venv: Path | None) -> st
     example = [python, env.root / env.stack.example, f"--ranks={RANKS}"]
     command = list(map(str, [mpiexec, "-n", RANKS, *example]))
     if spack:
-        result = spack.run_in(env.folder, command, RUN_SECONDS)
+        result = spack.run_in(env.name, command, RUN_SECONDS)
     else:
         variables = {name: variable.value for name, variable in env.variables.items()}
         variables = {**process.without_python_paths(), **variables}
