@@ -71,6 +71,10 @@ class Clone:
     def add_spack(self):
         for folder in SPACK_FOLDERS:
             (self.cache / folder.name).symlink_to(folder)
+        # The default stage is shared with the user's own builds.
+        (self.cache / "spack-config").mkdir()
+        stage = json.dumps({"config": {"build_stage": [str(self.cache / "stage")]}})
+        (self.cache / "spack-config/config.yaml").write_text(stage)
         # Spack's index of its own recipes takes long to make, and Spack renews what is outdated.
         if (index := CACHE / "spack-state/cache").is_dir():
             ignore = shutil.ignore_patterns("hpcml*", "co*")

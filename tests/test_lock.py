@@ -133,7 +133,6 @@ def test_an_interrupted_solve_leaves_the_old_lock_whole(spack_clone, number, no_
 @pytest.mark.slow
 def test_a_new_solve_gives_the_committed_lock_whatever_the_users_settings(spack_clone, no_network):
     settings = spack_clone.cache / "spack-config/packages.yaml"
-    settings.parent.mkdir()
     settings.write_text("packages: {zlib-api: {require: zlib}}\n")
     record = spack_clone.read("environments/lumi-jax/inputs.json")
     spack_clone.edit(MANIFEST, "- py-jax\n", "- py-jax\n  - py-flax\n")

@@ -185,7 +185,6 @@ def test_offline_mode_is_chosen_only_if_the_wrapper_cannot_be_fetched(
         recipe = f"{REPOS}/hpcml_offline/packages/compiler_wrapper/package.py"
         spack_clone.edit(recipe, '"0-offline"', '"99"')
         settings = spack_clone.cache / "spack-config/repos.yaml"
-        settings.parent.mkdir()
         settings.write_text(f"repos: {{hpcml_offline: {spack_clone.root / REPOS}/hpcml_offline}}")
     project, person = spack_clone.project, Person(False)
     machine.detect_local(project, person, machine.get_spack(project, person))
