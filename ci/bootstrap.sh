@@ -48,7 +48,11 @@ hpcml_install_python() {
     fi
     echo "Installing system packages: python3-venv" >&2
     ${sudo:+sudo} apt-get update -qq >&2 || true
-    DEBIAN_FRONTEND=noninteractive $install >&2 || hpcml_die "$advice"
+    if [ -n "$sudo" ]; then
+        $install >&2
+    else
+        DEBIAN_FRONTEND=noninteractive $install >/dev/null
+    fi || hpcml_die "$advice"
     hpcml_find_python || hpcml_die "$lack; name one in HPCML_PYTHON"
 }
 

@@ -1,6 +1,7 @@
 """What the commands print, and their exit status."""
 
 import json
+import re
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -60,10 +61,19 @@ def test_show_gives_each_variable_with_its_reason_and_source(clone):
     variables = clone.hpcml("show", "lumi-jax", "--json").ok().json["variables"]
     assert {one["name"] for one in variables} == set(clone.project.site("lumi").variables)
     for one in variables:
-        assert f"  {one['name']}={one['value']}\n      {one['why']}" in text
+        assert re.search(f"  {one['name']}=.+\n      {re.escape(one['why'])}", text)
         assert one["source"] in text
     assert "mpi4jax has no ROCm support" in text
     assert "Unverified facts\n  os.glibc_prefix" in text
+
+
+def test_the_variables_that_show_prints_can_be_pasted(clone):
+    clone.edit(PLATFORM, "value: GPU", 'value: "it\'s `true` $(true) $JOB"')
+    lines = re.findall(r"^  ([A-Z_]+=.*)", clone.hpcml("show", "lumi-jax").ok().out, re.MULTILINE)
+    exports = "".join(f"export {line}\n" for line in lines)
+    found = clone.shell(f"JOB=7 SLURM_LOCALID=3\n{exports}env").ok().out.splitlines()
+    assert {"NCCL_NET=AWS Libfabric", "ROCR_VISIBLE_DEVICES=3"} <= set(found)
+    assert "MPICH_OFI_NIC_POLICY=it's `true` $(true) 7" in found
 
 
 def test_a_finding_has_the_documented_shape(clone):

@@ -23,6 +23,11 @@ class Editable:
         self.specs[key] = {**like, "name": name, "version": version, "parameters": variants}
         return key
 
+    def add_mpi(self, name, version):
+        key = self.add(name, version)
+        self.specs[key]["dependencies"].append({"hash": self["libfabric"]["hash"]})
+        return key
+
     def keep(self, *names):
         for key in [key for key, spec in self.specs.items() if spec["name"] not in names]:
             del self.specs[key]
@@ -160,6 +165,14 @@ def test_no_cxi_on_slingshot(lock):
     lock.expect("net-plugin-not-loaded", "error", "fabrics=sockets,tcp; Slingshot needs cxi")
 
 
+def test_an_mpi_that_is_built_without_libfabric_on_slingshot(lock):
+    del lock.specs[lock["cray-mpich"]["hash"]]
+    lock.add_mpi("openmpi", "5.0.8")
+    assert lock.findings() == []
+    lock["openmpi"]["dependencies"].pop()
+    lock.expect("net-plugin-not-loaded", "error", "openmpi@5.0.8 is built without libfabric")
+
+
 def test_nccl_on_amd(lock):
     lock.add("nccl", "2.27.5")
     lock.expect("wrong-collective-library", "error", "these GPUs need rccl")
@@ -171,12 +184,12 @@ def test_rccl_on_nvidia(cuda_lock):
 
 
 def test_two_mpis(lock):
-    lock.add("openmpi", "5.0.8")
+    lock.add_mpi("openmpi", "5.0.8")
     lock.expect("mpi4py-wrong-mpi", "error", "the lock has 2 MPIs")
 
 
 def test_a_second_mpi_is_known_by_what_it_provides(lock):
-    edge = {"hash": lock.add("site-mpi", "1.0"), "parameters": {"virtuals": ["mpi"]}}
+    edge = {"hash": lock.add_mpi("site-mpi", "1.0"), "parameters": {"virtuals": ["mpi"]}}
     lock["py-mpi4jax"]["dependencies"].append(edge)
     lock.expect("mpi4py-wrong-mpi", "error", "site-mpi@1.0")
 
@@ -218,12 +231,12 @@ def test_what_a_foreign_lock_cannot_show_is_a_note(clone):
 
 def test_the_worst_finding_comes_first(lock):
     lock["hwloc"]["arch"] = {"platform_os": "rhel9", "target": "zen3"}
-    lock.add("openmpi", "5.0.8")
+    lock.add_mpi("openmpi", "5.0.8")
     assert [one["severity"] for one in lock.findings()] == ["error", "warning", "note"]
 
 
 def test_packages_of_an_included_lock_are_checked(lock):
-    key = lock.add("openmpi", "5.0.8")
+    key = lock.add_mpi("openmpi", "5.0.8")
     lock.data["include_concrete"] = {"/base": {"concrete_specs": {key: lock.specs.pop(key)}}}
     lock.expect("mpi4py-wrong-mpi", "error", "openmpi@5.0.8")
 

@@ -135,6 +135,13 @@ def test_a_new_site_is_not_locked(clone):
     ]
 
 
+def test_an_environment_that_its_site_dropped_is_named(clone):
+    clone.edit(SITE, "stacks: [jax]", "stacks: []")
+    (found,) = clone.findings()
+    assert (found["subject"], found["severity"]) == ("lumi-jax", "error")
+    assert "no site offers it" in found["message"]
+
+
 def test_pins_that_no_committed_environment_uses_are_checked_too(clone):
     clone.edit(STACK, "jax>=0.6.0,", "jax>=0.6.1,")
     assert {(one["kind"], one["subject"]) for one in clone.findings()} == {("stale-pins", "jax")}

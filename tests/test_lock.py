@@ -13,6 +13,8 @@ import yaml
 from clone import LOCK, MANIFEST, PLATFORM, SITE, STACK
 from hpcml.external import files
 
+FABRIC = "environments/platforms/slingshot.yaml"
+
 
 def test_a_fresh_environment_needs_no_spack(clone):
     before = clone.snapshot()
@@ -90,12 +92,46 @@ def test_an_interrupt_between_renames_waits_for_the_last(tmp_path, monkeypatch):
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a": "new", "b": "new"}
 
 
+@pytest.mark.spack
+def test_names_that_spack_does_not_know_are_refused_before_the_solve(spack_clone, no_network):
+    edit = spack_clone.edit
+    more = "require: {hwlock: '@2', zlib-api: '@2', hwloc: '@2.11~pcii target=zen2'}\nmpi: python"
+    mistakes = [
+        (SITE, edit(SITE, "  python:", "  cmaek: {version: 3, prefix: /x}\n  python:"), "'cmake'?"),
+        (SITE, line := edit(SITE, "containers: singularity", more), "did you mean 'hwloc'?"),
+        (SITE, line, "hwloc has no variant 'pcii'; did you mean 'pci'?"),
+        (SITE, line + 1, "'python' is not an MPI; choose from cray-mpich"),
+        (PLATFORM, edit(PLATFORM, "arch: gfx90a", "arch: gfx99a"), "did you mean 'gfx90a'?"),
+        (PLATFORM, edit(PLATFORM, "+wrappers", "+wrapers"), "did you mean 'wrappers'?"),
+        (PLATFORM, edit(PLATFORM, "- rocblas", "- rocmblas"), "did you mean 'rocblas'?"),
+        (FABRIC, edit(FABRIC, "=cxi", "=tcp,cxii"), "'cxii' is not a value of fabrics"),
+    ]
+    before = spack_clone.snapshot()
+    errors = spack_clone.hpcml("lock").refused().err.splitlines()[1:]
+    assert len(errors) == len(mistakes), errors
+    for file, line, words in mistakes:
+        assert [one for one in errors if f"{file}:{line}: " in one and words in one], words
+    assert spack_clone.snapshot() == before
+
+
+@pytest.mark.spack
+@pytest.mark.slow
+def test_a_failed_solve_gives_its_cause_first(spack_clone, no_network):
+    spack_clone.edit(SITE, "  python:", "  py-numpy: {version: 1.20, prefix: /x}\n  python:")
+    before = spack_clone.snapshot()
+    ran = spack_clone.hpcml("lock")
+    _, _, cause, *rest = ran.err.splitlines()
+    assert (ran.status, "py-numpy" in cause, len(rest) <= 5) == (1, True, True), ran.err
+    assert cause.strip() in Path(rest[-1].split()[-1]).read_text()
+    assert spack_clone.snapshot() == before
+
+
 def solver_of(command):
     """Wait until `hpcml lock` has started Spack, and return that process's id."""
     while command.poll() is None:
         for child in Path(f"/proc/{command.pid}/task/{command.pid}/children").read_text().split():
             try:
-                if b"solve.py" in Path(f"/proc/{child}/cmdline").read_bytes():
+                if b"/solve.py" in Path(f"/proc/{child}/cmdline").read_bytes():
                     return int(child)
             except OSError:
                 continue
@@ -139,6 +175,15 @@ def test_a_new_solve_gives_the_committed_lock_whatever_the_users_settings(spack_
     assert spack_clone.hpcml("lock", "--force").ok().out == "lumi-jax: solved\n"
     assert spack_clone.read("environments/lumi-jax/inputs.json") == record
     assert spack_clone.findings() == []
+
+
+@pytest.mark.spack
+@pytest.mark.slow
+def test_the_example_site_locks(spack_clone, no_network):
+    spack_clone.write("environments/sites/mine/site.yaml", spack_clone.read("examples/site.yaml"))
+    assert spack_clone.hpcml("lock").ok().out == "lumi-jax: fresh\nmine-jax: solved\n"
+    assert spack_clone.findings() == []
+    assert not spack_clone.project.environment("mine-jax").lock().named("aws-ofi-nccl")
 
 
 @pytest.mark.spack

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import pytest
 
 from clone import REPOS
-from hpcml.external import checkout
+from hpcml.external import checkout, host
 from hpcml.model.errors import UserError
 from hpcml.workflows import machine
 from imitation import script
@@ -131,20 +131,35 @@ def test_system_packages_need_consent(bare_debian, monkeypatch, root, sudo, pers
     log = bare_debian.parent / "apt.log"
     command = "install -y -qq --no-install-recommends gcc g++ libopenmpi-dev openmpi-bin"
     if installs:
-        machine.install_system_packages(person)
+        machine.install_system_packages(person, host.needs())
         assert command in log.read_text()
     else:
         with pytest.raises(UserError) as refusal:
-            machine.install_system_packages(person)
+            machine.install_system_packages(person, host.needs())
         assert f"{'' if root else 'sudo '}apt-get {command}" in str(refusal.value)
         assert not log.exists()
     assert bool(person.asked) == asks
 
 
+@pytest.mark.parametrize("root", [True, False])
+def test_git_is_a_system_package_like_the_others(clone, bare_debian, monkeypatch, root):
+    monkeypatch.delenv("HPCML_OFFLINE")
+    monkeypatch.setattr(os, "geteuid", lambda: 0 if root else 1000)
+    command = "install -y -qq --no-install-recommends git ca-certificates"
+    ran = clone.hpcml("shell-env").refused("git")
+    assert command in ((bare_debian.parent / "apt.log").read_text() if root else ran.err)
+
+
+def test_quickstart_goes_on_past_another_sites_mistake(clone, bare_debian):
+    clone.write("environments/sites/draft/site.yaml", "title: [")
+    (bare_debian / "apt-get").unlink()
+    clone.hpcml("quickstart").refused("errors in environments/sites/draft", "[2/4]", "lacks gcc")
+
+
 def test_without_apt_the_message_says_what_is_missing(bare_debian):
     (bare_debian / "apt-get").unlink()
     with pytest.raises(UserError, match=r"lacks gcc and g\+\+ and Open MPI or MPICH.*modules"):
-        machine.install_system_packages(Person(False))
+        machine.install_system_packages(Person(False), host.needs())
 
 
 @pytest.mark.skipif(

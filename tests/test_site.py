@@ -14,7 +14,11 @@ MISTAKES = [
     ("compiler:", "compilre:", "unknown key; did you mean 'compiler'?"),
     ("glibc_prefix: /usr", "glibc_prefx: /usr", "did you mean 'glibc_prefix'?"),
     ("{max_nodes: 4,", "{max_node: 4,", "small-g.max_node: unknown key; did you mean 'max_nodes'?"),
-    ("max_hours: 48", "max_hours: two days", "expected a whole number, found 'two days'"),
+    ("max_hours: 48", "max_hours: two days", "expected a number, found 'two days'"),
+    ("max_nodes: 4", "max_nodes: 4.5", "expected a whole number, found '4.5'"),
+    ("containers: singularity", "require: {hwloc: @2.11}", "quote text that starts with '@'"),
+    ("containers: singularity", "variables: {A: {value: a,b, why: x, source: hpe}}", "commas"),
+    ("containers: singularity", "<<: text", "<< takes a mapping"),
     ("max_nodes: 32", "max_nodes: 0", "'0' should be greater than 0"),
     ("whole_nodes: true", "whole_nodes: maybe", "expected true or false, found 'maybe'"),
     ("title: LUMI-G (CSC, Finland)", "title: [a, b]", "expected text, found a list"),
@@ -85,7 +89,7 @@ def test_a_broken_site_does_not_stop_work_on_another(clone):
         (b"format: 1\ntitle: caf\xe9\n", ":2: not UTF-8"),
         (b"a: &a [*a]\n", "check its aliases"),
         (b"a: " + b"[" * 5000, "nested too deeply"),
-        (b"title: x\n", "format: is missing"),
+        (b"title: x\n", "format: is missing; add `format: 1`"),
     ],
 )
 def test_a_file_that_is_no_site_at_all(clone, data, message):
@@ -95,7 +99,19 @@ def test_a_file_that_is_no_site_at_all(clone, data, message):
 
 def test_a_missing_external_is_named(clone):
     clone.edit(SITE, "  python: {version", "  pyton: {version")
-    clone.hpcml("check").refused("'python' is not among the externals")
+    clone.hpcml("check").refused("'python' is not among the externals; is 'pyton' meant to be it?")
+
+
+def test_a_site_file_under_another_name_is_pointed_out(clone):
+    clone.write("environments/sites/mine/site.yml", clone.read(SITE))
+    clone.hpcml("lock", "mine-jax").refused("environments/sites/mine/site.yaml: does not exist")
+
+
+def test_anchors_and_merge_keys_work(clone):
+    clone.edit(SITE, "small-g: {", "small-g: &small {")
+    clone.edit(SITE, "dev-g: {max_nodes: 32, max_hours: 3}", "dev-g: {max_hours: 0.5, <<: *small}")
+    partition = clone.project.site("lumi").scheduler.partitions["dev-g"]
+    assert (partition.max_nodes, partition.max_hours) == (4, 0.5)
 
 
 def test_a_site_name_must_be_one_that_spack_can_activate(clone):
@@ -130,14 +146,15 @@ def test_lassen_fits_the_same_schema(clone):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("version: 6.3.4", "version: 7.0.2", "no line fits the site 'lumi', which has rocm 7.0.2"),
-        ("version: 3.11.7", "version: 3.9.13", "has no wheels for Python 3.9"),
-        ('glibc: "2.38"', 'glibc: "2.17"', "has no wheels for glibc 2.17"),
+        ("version: 6.3.4", "version: 7.0.2", "the jax stack is for rocm@6, not rocm 7.0.2"),
+        ("version: 3.11.7", "version: 3.9.13", "is for Python 3.11, 3.12, not 3.9"),
+        ('glibc: "2.38"', 'glibc: "2.17"', "is for glibc 2.28 and later, not 2.17"),
+        ("zen2, compute: zen3", "power9le, compute: power9le", "is for x86_64, not ppc64le"),
     ],
 )
-def test_a_gpu_site_never_falls_back_to_the_cpu_line(clone, old, new, message):
-    clone.edit(SITE, old, new)
-    clone.hpcml("check").refused(STACK, message)
+def test_a_site_that_no_line_fits_is_refused_not_given_the_cpu(clone, old, new, message):
+    line = clone.edit(SITE, old, new)
+    clone.hpcml("check").refused(f"{SITE}:{line}: ", message, STACK)
 
 
 @pytest.mark.parametrize(

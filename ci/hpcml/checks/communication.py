@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hpcml.checks.subject import Subject, some
 from hpcml.model.findings import Finding
-from hpcml.model.lock import Node
+from hpcml.model.lock import Lock, Node
 from hpcml.model.site import RUNTIMES
 
 PLUGINS = ("aws-ofi-nccl", "aws-ofi-rccl")
@@ -51,17 +51,25 @@ def _serves(plugin: Node) -> str:
     return "rocm" if plugin.name == "aws-ofi-rccl" or plugin.has("rocm") else "cuda"
 
 
+def _mpis(lock: Lock) -> list[Node]:
+    edges = (edge for node in lock.nodes for edge in node.dependencies.items())
+    providers = {key for key, virtuals in edges if "mpi" in virtuals}
+    return [node for node in lock.nodes if node.name in MPIS or node.hash in providers]
+
+
+def mpi_fabric(subject: Subject) -> Iterator[Finding]:
+    """A lock does not say what an external is linked with, so only a built MPI is judged."""
+    libfabrics = {node.hash for node in subject.lock.named("libfabric")}
+    for node in _mpis(subject.lock) if subject.site.slingshot else ():
+        if not node.external and not libfabrics & node.dependencies.keys():
+            message = f"{node} is built without libfabric, so it will use TCP, not Slingshot"
+            fix = f"use the site's {subject.site.mpi}, or build it on the site's libfabric"
+            yield subject.finding("net-plugin-not-loaded", "error", message, fix)
+
+
 def one_mpi(subject: Subject) -> Iterator[Finding]:
-    nodes = subject.lock.nodes
-    providers = {
-        key for node in nodes for key, virtuals in node.dependencies.items() if "mpi" in virtuals
-    }
     # One system library can be in a lock under several hashes.
-    mpis = {
-        (node.name, node.prefix or node.hash): node
-        for node in nodes
-        if node.name in MPIS or node.hash in providers
-    }
+    mpis = {(node.name, node.prefix or node.hash): node for node in _mpis(subject.lock)}
     if len(mpis) > 1:
         found = ", ".join(f"{node} /{node.hash[:7]}" for node in mpis.values())
         fix = f"require {subject.site.mpi} for mpi, and set concretizer:unify:true"

@@ -14,6 +14,7 @@ RULES = (
     hardware.operating_system,
     communication.collective_library,
     communication.network_plugin,
+    communication.mpi_fabric,
     communication.one_mpi,
     communication.gpu_transport,
     sources.pinned_sources,

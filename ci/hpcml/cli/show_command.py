@@ -1,3 +1,5 @@
+import re
+import shlex
 from argparse import Namespace
 from collections import defaultdict
 from typing import Any
@@ -73,13 +75,21 @@ def _print_packages(packages: list[dict[str, Any]]) -> None:
         print_paragraph(", ".join(names), "      ")
 
 
+def _quoted(variable: dict[str, Any]) -> str:
+    """Ready to follow `export`. Outside activation, $NAME is meant for the shell to expand."""
+    value: str = variable["value"]
+    parts = [value] if variable["scope"] == "activation" else re.split(r"(\$\w+|\$\{\w+\})", value)
+    words = (part if n % 2 else shlex.quote(part) for n, part in enumerate(parts) if part)
+    return "".join(words) or "''"
+
+
 def _print_variables(variables: list[dict[str, Any]]) -> None:
     sources = list(dict.fromkeys(one["source"] for one in variables))
     for scope, title in _SCOPES.items():
         if chosen := [one for one in variables if one["scope"] == scope]:
             print(f"\n{title}")
         for one in chosen:
-            print(f"  {one['name']}={one['value']}")
+            print(f"  {one['name']}={_quoted(one)}")
             print_paragraph(f"{one['why']} [{sources.index(one['source']) + 1}]", "      ")
     if sources:
         print("\nSources")

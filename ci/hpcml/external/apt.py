@@ -27,6 +27,7 @@ def commands(packages: list[str]) -> list[list[str]]:
 def install(packages: list[str]) -> bool:
     update, install = commands(packages)
     # One source that is out of reach fails the update, though the others may have the packages.
-    process.interact(update)
-    quiet = ["env", "DEBIAN_FRONTEND=noninteractive"] if is_root() else []
-    return process.interact([*quiet, *install])
+    process.interact(update, quiet=False)
+    # Through sudo no variable gets in, so a package may ask a question, which must be seen.
+    no_questions = ["env", "DEBIAN_FRONTEND=noninteractive"] if is_root() else []
+    return process.interact([*no_questions, *install], quiet=is_root())

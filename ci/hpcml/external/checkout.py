@@ -8,6 +8,7 @@ from pathlib import Path
 from hpcml.external import files, process
 from hpcml.model.config import Checkout, SpackPin
 from hpcml.model.errors import Problem, UserError
+from hpcml.model.host import Need
 
 ANSWER_SECONDS = 8
 
@@ -35,6 +36,13 @@ def absent(pin: SpackPin) -> list[tuple[Checkout, Path]]:
     return [(source, folder) for source, folder, mark in wanted if not (folder / mark).exists()]
 
 
+def needs() -> list[Need]:
+    """What must be installed before `fetch` can succeed."""
+    if offline() or shutil.which("git"):
+        return []
+    return [Need("git, to fetch Spack", ("git", "ca-certificates"))]
+
+
 def fetch(source: Checkout, folder: Path) -> None:
     """Check out the commit beside `folder`, and rename it only when it is whole."""
     fix = f"check out commit {source.commit} in {folder} by other means"
@@ -46,9 +54,8 @@ def fetch(source: Checkout, folder: Path) -> None:
         if not result.ok:
             raise NoSpackError(Problem(f"cannot get {source.git} ({result.tail(1)})", fix))
 
-    if offline() or not shutil.which("git"):
-        why = "HPCML_OFFLINE is set" if offline() else "git is not installed"
-        raise NoSpackError(Problem(f"cannot get {source.git} ({why})", fix))
+    if offline():
+        raise NoSpackError(Problem(f"cannot get {source.git} (HPCML_OFFLINE is set)", fix))
     git("ls-remote", "--", source.git, "HEAD", timeout=ANSWER_SECONDS)
     with files.exclusive(folder.parent), tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         if folder.is_dir() and any(folder.iterdir()):

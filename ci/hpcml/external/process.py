@@ -54,9 +54,10 @@ def run(
     return Result(child.returncode, output or "", errors or "")
 
 
-def interact(command: Sequence[str]) -> bool:
-    """Run `command` on our terminal, where it can ask for a password."""
-    return subprocess.run(command, stdout=_STDERR, check=False).returncode == 0
+def interact(command: Sequence[str], *, quiet: bool) -> bool:
+    """Run `command` on our terminal, where it can ask for a password. Errors are always shown."""
+    output = subprocess.DEVNULL if quiet else _STDERR
+    return subprocess.run(command, stdout=output, check=False).returncode == 0
 
 
 def _start(

@@ -5,7 +5,7 @@ import json
 import re
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,11 +14,14 @@ from hpcml.model.config import SpackPin
 from hpcml.model.document import digest
 from hpcml.model.environment import LOCK, MANIFEST
 from hpcml.model.errors import Problem, StepError, UserError
+from hpcml.model.recipes import REPOS
+from hpcml.model.vocabulary import Vocabulary
 
 PAYLOADS = Path(__file__).parents[1] / "payloads"
 #: Spack's own time limit does not cover its search for the reason of a failure.
 SOLVE_SECONDS = 900
 PROBE_SECONDS = 10
+MOST_REASONS = 5
 _PLAIN = re.compile(r"[\w@%+=,./-]+")
 
 
@@ -73,6 +76,17 @@ class Spack:
     def _command(self) -> list[str | Path]:
         return [sys.executable, self.root / "bin/spack"]
 
+    def vocabulary(self, repos: Iterable[str], packages: Iterable[str]) -> Vocabulary:
+        paths = [str(self.project / REPOS / repo) for repo in repos]
+        command = [*self._command, "python", PAYLOADS / "vocabulary.py"]
+        command += [json.dumps(paths), json.dumps(sorted(packages))]
+        with tempfile.TemporaryDirectory(prefix="hpcml-solve-") as no_settings:
+            env = {**self._environment(), "SPACK_USER_CONFIG_PATH": no_settings}
+            result = process.run(command, env=env)
+        if not result.ok:
+            raise StepError(f"Spack cannot read the recipes:\n{result.tail()}")
+        return Vocabulary.model_validate_json(result.output.splitlines()[-1])
+
     def solve(self, manifest: str, host: dict[str, str]) -> Solution:
         """Solve in a scratch folder as if on `host`, with none of the user's Spack settings."""
         with tempfile.TemporaryDirectory(prefix="hpcml-solve-") as scratch:
@@ -82,7 +96,7 @@ class Spack:
             command = [sys.executable, PAYLOADS / "solve.py", self.root, folder, json.dumps(host)]
             result = process.run(list(map(str, command)), env=env, timeout=SOLVE_SECONDS)
             if not result.ok:
-                raise StepError(f"Spack found no solution:\n{result.tail(25)}")
+                raise StepError(_unsolved(result))
             if (folder / MANIFEST).read_text(encoding="utf-8") != manifest:
                 raise StepError("Spack rejected the site's compiler and took this machine's")
             sources = json.loads((folder / "sources.json").read_text(encoding="utf-8"))
@@ -102,3 +116,12 @@ class Spack:
         script = 'on=$("$1" "$2" env activate --sh "$3") && eval "$on" && shift 3 && exec "$@"'
         shell = ["sh", "-c", script, "sh", *self._command, name, *command]
         return process.run(shell, env=self._environment(), timeout=timeout)
+
+
+def _unsolved(result: process.Result) -> str:
+    """Spack numbers its reasons, the cause first, and may follow it with a thousand echoes."""
+    log = files.cache() / "last-failed-solve.log"
+    files.publish({log: result.output + result.errors})
+    reasons = list(dict.fromkeys(re.findall(r"^ +\d+\. +(.+)", result.errors, re.MULTILINE)))
+    shown = "\n".join(f"  {reason}" for reason in reasons[:MOST_REASONS]) or result.tail()
+    return f"Spack found no solution:\n{shown}\nAll that it said is in {log}"

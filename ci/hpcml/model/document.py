@@ -91,7 +91,7 @@ def parse_yaml(text: str, shown: str) -> Document:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         cause = f"not valid YAML ({error.problem})"
-        fix = "indent with spaces, close brackets, and quote text that holds ':' or '#'"
+        fix = "quote text that starts with '@' or holds ': ', indent with spaces, close brackets"
         raise UserError(Problem(cause, fix, shown, mark.line + 1 if mark else 1)) from error
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
@@ -127,9 +127,12 @@ class _Reader:
 
     def _mapping(self, node: yaml.MappingNode, key: Key) -> dict[str, Any]:
         data: dict[str, Any] = {}
+        inherited: dict[str, Any] = {}
         for name_node, value_node in node.value:
             name, line = name_node.value, _line(name_node)
-            if not isinstance(name, str):
+            if name_node.tag.endswith(":merge"):
+                inherited = {**self._merged(value_node, (*key, name)), **inherited}
+            elif not isinstance(name, str):
                 self.problems.append(Problem("a key must be text", "quote it", self.file, line))
             elif name in data:
                 cause = f"'{name}' is already on line {self.marks[(*key, name)][1]}"
@@ -137,7 +140,19 @@ class _Reader:
             else:
                 self.marks[(*key, name)] = (self.file, line)
                 data[name] = self.value(value_node, (*key, name))
-        return data
+        return {**inherited, **data}
+
+    def _merged(self, node: yaml.Node, key: Key) -> dict[str, Any]:
+        """What a `<<` key brings in. Of several mappings, the first wins."""
+        value = self.value(node, key)
+        merged: dict[str, Any] = {}
+        for one in value if isinstance(value, list) else [value]:
+            if isinstance(one, dict):
+                merged = {**one, **merged}
+            else:
+                fix = "write it like `<<: *name`"
+                self.problems.append(Problem("<< takes a mapping", fix, self.file, _line(node)))
+        return merged
 
 
 def _line(node: yaml.Node) -> int:

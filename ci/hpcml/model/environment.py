@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from hpcml.model import recipes, schema
 from hpcml.model.config import SpackPin
-from hpcml.model.document import digest, parse_json, read_text, read_yaml
+from hpcml.model.document import Document, digest, parse_json, read_text, read_yaml
 from hpcml.model.lock import Lock, read_lock
 from hpcml.model.pins import Pins, Request
 from hpcml.model.record import Evidence, Inputs, Record
@@ -30,6 +30,8 @@ class Environment:
     root: Path
     site_name: str
     site: Site
+    #: The site laid over its platforms, with the file and line of each value.
+    site_document: Document
     stack_name: str
     stack: Stack
     line_name: str

@@ -18,7 +18,7 @@ class Host:
 
 @dataclass(frozen=True)
 class Need:
-    """Something that a local install needs and this machine lacks."""
+    """Something that hpcml needs and this machine lacks."""
 
     what: str
     debian_packages: tuple[str, ...]

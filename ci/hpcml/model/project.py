@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from hpcml.model import schema, versions
 from hpcml.model.config import Drivers, SpackPin
-from hpcml.model.document import Document, digest, read_yaml
+from hpcml.model.document import Document, Key, digest, read_yaml
 from hpcml.model.environment import Environment
 from hpcml.model.errors import Problem, UserError, suggest
 from hpcml.model.site import LOCAL, Site, cross_problems, names
@@ -56,7 +56,7 @@ class Project:
 
     def site_names(self) -> list[str]:
         """The written sites. `local` is not among them: it is detected."""
-        found = (self.root / "environments/sites").glob("*/site.yaml")
+        found = (self.root / "environments/sites").glob("*/*.y*ml")
         return sorted({path.parent.name for path in found} - {LOCAL})
 
     @property
@@ -66,8 +66,12 @@ class Project:
     def site(self, name: str) -> Site:
         return self._site(name)[0]
 
-    def _site(self, name: str) -> tuple[Site, list[Document]]:
+    def _site(self, name: str) -> tuple[Site, Document, list[Document]]:
+        """The site, its merged document, and the files that it was merged from."""
         _require(name, [*self.site_names(), *[LOCAL] * self.local_detected], "site")
+        if not (self.root / site_file(name)).exists():
+            fix = "give the site's file exactly this name"
+            raise UserError(Problem("does not exist", fix, site_file(name)))
         own = self._read(site_file(name))
         schema.require_format(own)
         layers, problems = self._platforms(own)
@@ -81,7 +85,7 @@ class Project:
             fix = "rename its folder, with lower-case letters, digits and dashes"
             problems.append(Problem(f"Spack cannot activate a name with '{name}'", fix, own.file))
         problems += cross_problems(merged, name, self.stack_names())
-        return schema.parse(Site, merged, problems, complete=complete), [own, *layers]
+        return schema.parse(Site, merged, problems, complete=complete), merged, [own, *layers]
 
     def _platforms(self, site: Document) -> tuple[list[Document], list[Problem]]:
         layers, problems = [], []
@@ -131,16 +135,17 @@ class Project:
         if site_name == LOCAL and not self.local_detected:
             fix = f"run `hpcml lock {name}` or `hpcml quickstart`"
             raise UserError(Problem(f"{name} has not been solved for this machine yet", fix))
-        site, documents = self._site(site_name)
+        site, merged, documents = self._site(site_name)
         stack = self.stack(stack_name)
         documents.append(self._read(stack_file(stack_name)))
         return Environment(
             root=self.root,
             site_name=site_name,
             site=site,
+            site_document=merged,
             stack_name=stack_name,
             stack=stack,
-            line_name=_line_for(site_name, site, stack_name, stack),
+            line_name=_line_for(site, merged, stack_name, stack),
             spack_pin=self.spack_pin(),
             written={document.file: digest(document.data) for document in documents},
         )
@@ -159,26 +164,30 @@ def _require(name: str, known: list[str], what: str) -> None:
         raise UserError(Problem(f"there is no {what} '{name}'", suggest(name, known)))
 
 
-def _line_for(site_name: str, site: Site, stack_name: str, stack: Stack) -> str:
+def _line_for(site: Site, document: Document, stack_name: str, stack: Stack) -> str:
     """The first line that fits. A site with GPUs never gets a line for the CPU."""
+
+    def misfit(key: Key, has: str, needed: str) -> Problem:
+        fix = f"use one of those, or extend {stack_file(stack_name)}"
+        return document.problem(key, f"the {stack_name} stack is for {needed}, not {has}", fix)
+
     runtime = site.gpu.runtime if site.gpu else ""
     lines = {n: one for n, one in stack.lines.items() if (one.when or "").split("@")[0] == runtime}
     name = next((name for name, line in lines.items() if site.meets(line.when)), None)
     if name is None:
-        has = f"{runtime} {site.externals[runtime].version}" if runtime else "no GPU"
-        offered = ", ".join(line.when or "the CPU" for line in stack.lines.values())
-        cause = (
-            f"no line fits the site '{site_name}', which has {has} (the lines are for {offered})"
-        )
-        raise UserError(Problem(cause, "add a line, or change the site", stack_file(stack_name)))
-    line = lines[name]
-    lacks = [
-        *[f"Python {site.python}"] * (site.python not in line.python),
-        *[site.cpu.family] * (site.cpu.family not in line.family),
-        *[f"glibc {site.os.glibc}"] * (not versions.within(site.os.glibc, f"{line.glibc}:")),
-    ]
-    if lacks:
-        cause = f"the line '{name}' has no wheels for {' or '.join(lacks)}, which '{site_name}' has"
-        fix = "widen the line's python, family or glibc, then run `hpcml pins`"
-        raise UserError(Problem(cause, fix, stack_file(stack_name)))
+        offered = ", ".join(line.when or "the CPU" for line in (lines or stack.lines).values())
+        if not runtime:
+            raise UserError(misfit(("stacks",), "a site with no GPU", offered))
+        has = f"{runtime} {site.externals[runtime].version}"
+        raise UserError(misfit(("externals", runtime, "version"), has, offered))
+    line, problems = lines[name], []
+    if site.python not in line.python:
+        needed = f"Python {', '.join(line.python)}"
+        problems.append(misfit(("externals", "python", "version"), site.python, needed))
+    if site.cpu.family not in line.family:
+        problems.append(misfit(("cpu",), site.cpu.family, ", ".join(line.family)))
+    if not versions.within(site.os.glibc, f"{line.glibc}:"):
+        problems.append(misfit(("os", "glibc"), site.os.glibc, f"glibc {line.glibc} and later"))
+    if problems:
+        raise UserError(*problems)
     return name

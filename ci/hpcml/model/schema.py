@@ -76,6 +76,8 @@ _EXPECTED = {
     "string_type": ("text", "write one value, in quotes if it starts with a bracket"),
     "int_type": ("a whole number", "write one, such as 4"),
     "int_parsing": ("a whole number", "write one, such as 4"),
+    "float_type": ("a number", "write one, such as 48 or 0.5"),
+    "float_parsing": ("a number", "write one, such as 48 or 0.5"),
     "bool_type": ("true or false", "write one of the two"),
     "bool_parsing": ("true or false", "write one of the two"),
     "tuple_type": ("a list", "write it like [a, b]"),
@@ -124,11 +126,13 @@ def _worded(
         key = tuple(part for part in error["loc"] if part != "[key]")
         if kind == "missing":
             if complete and key not in misspelt:
-                yield document.problem(key, "is missing", "add it")
+                fix = f"add `format: {FORMAT}`" if key == ("format",) else "add it"
+                yield document.problem(key, "is missing", fix)
         elif kind == "extra_forbidden":
-            yield document.problem(
-                key, "unknown key", suggest(str(key[-1]), _keys(model, key[:-1]))
-            )
+            fix = suggest(str(key[-1]), _keys(model, key[:-1]))
+            if value is None and not fix.endswith("?"):  # as {value: a,b} gives for b
+                fix = f"put a value that holds commas in quotes, or {fix}"
+            yield document.problem(key, "unknown key", fix)
         elif kind == "worded":
             yield document.problem(key, error["ctx"]["cause"], error["ctx"]["fix"])
         elif kind in _EXPECTED:

@@ -9,7 +9,7 @@ from pydantic import Field, PositiveInt
 
 from hpcml.model import schema, versions
 from hpcml.model.document import Document, Key
-from hpcml.model.errors import Problem, suggest
+from hpcml.model.errors import Problem, nearest, suggest
 from hpcml.model.schema import AbsolutePath, Model, Name, Numeric, Several, Version, one_of
 
 LOCAL = "local"
@@ -105,13 +105,13 @@ class External(Model):
 
 class Partition(Model):
     max_nodes: PositiveInt | None = None
-    max_hours: PositiveInt | None = None
+    max_hours: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
     whole_nodes: bool = False
 
 
 class Scheduler(Model):
     kind: Annotated[str, one_of("slurm", "lsf")]
-    launcher: Annotated[str, one_of("srun", "jsrun", "mpiexec")]
+    launcher: Annotated[str, one_of("srun", "jsrun", "mpiexec", "mpirun")]
     partitions: dict[str, Partition] = {}
 
 
@@ -201,8 +201,11 @@ def _external_problems(site: Document) -> Iterator[Problem]:
             wanted.append((("externals", name, "needs"), need))
     for key, name in wanted:
         if name not in externals:
-            fix = suggest(name, externals)
-            fix = fix if fix.endswith("?") else "add it with its version and prefix"
+            fix = "add it with its version and prefix"
+            if close := nearest(name, externals):
+                # Under these two keys the user wrote the name; elsewhere it is ours.
+                written = key[-1] in ("mpi", "needs")
+                fix = f"did you mean '{close}'?" if written else f"is '{close}' meant to be it?"
             yield site.problem(key, f"'{name}' is not among the externals", fix)
 
 

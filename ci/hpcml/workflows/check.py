@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hpcml.checks import fitness, freshness
 from hpcml.checks.subject import Subject
-from hpcml.model.environment import LOCK, Environment
+from hpcml.model.environment import LOCK, RECORD, Environment
 from hpcml.model.findings import Finding, Report
 from hpcml.model.lock import read_lock
 from hpcml.model.project import Project, gather
@@ -25,6 +25,7 @@ def environments(project: Project, names: Sequence[str]) -> Report:
     findings = [one for found in gather(partial(of, project, env) for env in envs) for one in found]
     if not names:
         findings += _other_pins(project, {env.pins_file for env in envs})
+        findings += _orphans(project)
     return Report.of((env.name for env in envs), findings)
 
 
@@ -43,6 +44,15 @@ def _other_pins(project: Project, checked: set[str]) -> Iterator[Finding]:
             stale = freshness.stale_pins(stack, stack, one.file, one.pins, one.request)
             if stale and one.file not in checked:
                 yield stale
+
+
+def _orphans(project: Project) -> Iterator[Finding]:
+    """Spack would still activate and install these, and nothing keeps them fresh."""
+    found = {path.parent.name for path in (project.root / "environments").glob(f"*/{RECORD}")}
+    for name in sorted(found - project.environment_names().keys()):
+        message = f"environments/{name} was generated, but no site offers it now"
+        fix = "delete the folder, or put the stack back in its site's `stacks`"
+        yield Finding("stale-lock", "error", name, message, fix)
 
 
 def foreign(project: Project, site_name: str, paths: Sequence[str]) -> Report:

@@ -9,7 +9,7 @@ from hpcml.checks.subject import Subject
 from hpcml.external import files
 from hpcml.external.spack import Solution
 from hpcml.generate import listing, manifest
-from hpcml.model import recipes
+from hpcml.model import recipes, vocabulary
 from hpcml.model.document import digest, read_text
 from hpcml.model.environment import LOCK, MANIFEST, RECORD, VERSIONS, Environment
 from hpcml.model.errors import Problem, StepError, UserError
@@ -76,6 +76,9 @@ def _solve(project: Project, env: Environment, pins: Pins, console: Console) -> 
     spack = machine.get_spack(project, console)
     text = manifest.render(env, manifest.build(env, pins, root=str(spack.project)))
     with console.working(f"Solving {env.name} for {env.host['os']} on {env.host['target']}"):
+        known = spack.vocabulary(env.repos, {use.package for use in vocabulary.uses(env.site)})
+        if problems := list(vocabulary.problems(env.site, env.site_document, known)):
+            raise UserError(*sorted(problems, key=lambda problem: (problem.file, problem.line)))
         return spack.solve(text, env.host)
 
 

@@ -6,6 +6,7 @@ from hpcml.external import apt, checkout, files, host
 from hpcml.external.spack import Spack
 from hpcml.generate import local_site
 from hpcml.model.errors import Problem, UserError
+from hpcml.model.host import Need
 from hpcml.model.project import Project, site_file
 from hpcml.model.site import LOCAL
 from hpcml.workflows.console import Console
@@ -14,6 +15,11 @@ from hpcml.workflows.console import Console
 def get_spack(project: Project, console: Console) -> Spack:
     """Raises checkout.NoSpackError if it is not here and cannot be fetched."""
     pin = project.spack_pin()
+    if checkout.absent(pin):
+        try:
+            install_system_packages(console, checkout.needs())
+        except UserError as error:
+            raise checkout.NoSpackError(*error.problems) from error
     for source, folder in checkout.absent(pin):
         with console.working(f"Fetching {source.git} at {source.commit[:12]}"):
             checkout.fetch(source, folder)
@@ -21,9 +27,9 @@ def get_spack(project: Project, console: Console) -> Spack:
     return Spack.of(project.root, pin)
 
 
-def install_system_packages(console: Console) -> None:
+def install_system_packages(console: Console, needs: list[Need]) -> None:
     """Install what is missing if the user agrees, or is root with no terminal to ask on."""
-    if not (needs := host.needs()):
+    if not needs:
         return
     missing = f"this machine lacks {' and '.join(need.what for need in needs)}"
     if not apt.available():
@@ -46,7 +52,7 @@ def detect_local(project: Project, console: Console, spack: Spack | None) -> Non
     if path.exists() and not path.read_bytes().startswith(local_site.HEADER[:30].encode()):
         cause = f"hpcml did not write this file, and the name '{LOCAL}' is kept for detection"
         raise UserError(Problem(cause, "rename its folder", site_file(LOCAL)))
-    install_system_packages(console)
+    install_system_packages(console, host.needs())
     found = host.detect()
     console.say(
         f"This machine: {found.system.name}, {found.cpu}, gcc {found.compiler.version}, "

@@ -7,7 +7,7 @@ from hpcml.external import process
 from hpcml.external.checkout import NoSpackError
 from hpcml.external.spack import Spack
 from hpcml.model.environment import Environment
-from hpcml.model.errors import StepError
+from hpcml.model.errors import StepError, UserError
 from hpcml.model.project import Project
 from hpcml.model.site import LOCAL
 from hpcml.workflows import check, install, lock, machine
@@ -28,13 +28,7 @@ class Outcome:
 
 def run(project: Project, console: Console) -> Outcome:
     console.say("[1/4] Checking the committed environments")
-    report = check.environments(project, [])
-    if report.errors:
-        # They are other machines' environments, and need not keep this one from working.
-        stale = ", ".join(dict.fromkeys(error.subject for error in report.errors))
-        console.say(f"There are errors in {stale}, which `./hpcml check` lists. Going on.")
-    else:
-        console.say(f"No errors in {', '.join(report.subjects)}")
+    console.say(_verdict(project))
 
     console.say("[2/4] Looking for Spack, a compiler and MPI")
     spack = _spack_if_possible(project, console)
@@ -53,11 +47,26 @@ def run(project: Project, console: Console) -> Outcome:
         return Outcome(env, venv, _run_example(env, spack, venv))
 
 
+def _verdict(project: Project) -> str:
+    """These are other machines' environments, and need not keep this one from working."""
+    try:
+        report = check.environments(project, [])
+    except UserError as error:
+        faulty = [problem.file for problem in error.problems]
+    else:
+        faulty = [finding.subject for finding in report.errors]
+        if not faulty:
+            return f"No errors in {', '.join(report.subjects)}"
+    where = ", ".join(dict.fromkeys(faulty))
+    return f"There are errors in {where}, which `./hpcml check` lists. Going on."
+
+
 def _spack_if_possible(project: Project, console: Console) -> Spack | None:
     try:
         return machine.get_spack(project, console)
     except NoSpackError as error:
         console.say(f"Spack is not available: {error.problems[0].cause}.")
+        console.say(f"To use it later, {error.problems[0].fix}.")
         console.say("Going on WITHOUT Spack: pip will install the same pinned packages.")
         return None
 

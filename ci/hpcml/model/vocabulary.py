@@ -1,0 +1,84 @@
+"""Holds a site's package names and variants against those that Spack's recipes know.
+
+Spack ignores settings for a package that does not exist, and takes any variant of an external on
+trust. So a misspelt one would solve, to the wrong lock.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from hpcml.model.document import Document, Key
+from hpcml.model.errors import Problem, suggest
+from hpcml.model.schema import Model
+from hpcml.model.site import RUNTIMES, Site
+
+#: Written like variants, and valid for every package.
+_UNIVERSAL = frozenset(
+    "arch cflags commit cppflags cxxflags fflags ldflags ldlibs os patches platform target".split()
+)
+_SETTING = re.compile(r"[+~](?P<switch>[\w-]+)|(?P<name>[\w-]+):?=(?P<values>\S+)")
+
+
+class Vocabulary(Model):
+    packages: frozenset[str]
+    virtuals: frozenset[str]
+    mpis: frozenset[str]
+    #: Package to variant to its values; None where they are not a fixed list.
+    variants: dict[str, dict[str, frozenset[str] | None]]
+
+
+@dataclass(frozen=True)
+class Use:
+    key: Key
+    package: str
+    settings: str = ""
+
+
+def uses(site: Site) -> Iterator[Use]:
+    """Each place where the site names a Spack package."""
+    for name, external in site.externals.items():
+        key = ("externals", name)
+        for index, component in enumerate(external.components or [name]):
+            package, _, own = component.partition(" ")
+            yield Use((*key, "components", index) if external.components else key, package, own)
+            if external.variants:
+                yield Use((*key, "variants"), package, external.variants)
+    for name, constraint in site.require.items():
+        yield Use(("require", name), name, constraint)
+    if site.gpu:
+        runtime = RUNTIMES[site.gpu.runtime]
+        for arch in site.gpu.arch:
+            yield Use(("gpu", "arch"), runtime.collective, f"{runtime.arch_variant}={arch}")
+
+
+def problems(site: Site, document: Document, known: Vocabulary) -> Iterator[Problem]:
+    for use in uses(site):
+        if use.package in known.variants:
+            for cause, fix in _bad_settings(use, known.variants[use.package]):
+                yield document.problem(use.key, cause, fix)
+        elif use.key[-1] != "variants" and not _is_virtual(use, known):
+            close = suggest(use.package, known.packages)
+            fix = close if close.endswith("?") else "find its name with `spack list`"
+            yield document.problem(use.key, f"Spack has no package '{use.package}'", fix)
+    if site.mpi in known.packages - known.mpis:
+        yield document.problem(("mpi",), f"'{site.mpi}' is not an MPI", suggest("", known.mpis))
+
+
+def _is_virtual(use: Use, known: Vocabulary) -> bool:
+    return use.key[0] == "require" and use.package in known.virtuals
+
+
+def _bad_settings(
+    use: Use, variants: dict[str, frozenset[str] | None]
+) -> Iterator[tuple[str, str]]:
+    for setting in _SETTING.finditer(use.settings):
+        name = setting["switch"] or setting["name"]
+        if name in _UNIVERSAL:
+            continue
+        if name not in variants:
+            yield f"{use.package} has no variant '{name}'", suggest(name, variants)
+        elif setting["values"] and (allowed := variants[name]) is not None:
+            for value in setting["values"].split(","):
+                if value.lower() not in {one.lower() for one in allowed}:
+                    yield f"'{value}' is not a value of {name}", suggest(value, allowed)

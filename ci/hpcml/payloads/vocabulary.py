@@ -1,0 +1,35 @@
+"""Usage: spack python vocabulary.py REPO_PATHS_JSON PACKAGES_JSON
+
+Prints, as JSON, the names of all packages and of the MPIs, and the variants of the given packages.
+"""
+
+import json
+import sys
+from typing import Any
+
+import spack.repo
+
+
+def values(recipe: Any, variant: str) -> list[str] | None:
+    """Those of all its definitions; None if one of them takes values that are not listed."""
+    found: set[str] = set()
+    for _, definition in recipe.variant_definitions(variant):
+        if definition.values is None:
+            return None
+        found.update(str(getattr(value, "value", value)) for value in definition.values)
+    return sorted(found)
+
+
+with spack.repo.use_repositories(*json.loads(sys.argv[1]), override=False) as repos:
+    real = set(repos.all_package_names())
+    recipes = {name: repos.get_pkg_class(name) for name in real & set(json.loads(sys.argv[2]))}
+    vocabulary = {
+        "packages": sorted(real),
+        "virtuals": sorted(repos.provider_index.providers),
+        "mpis": sorted({spec.name for spec in repos.providers_for("mpi")}),
+        "variants": {
+            name: {variant: values(recipe, variant) for variant in recipe.variant_names()}
+            for name, recipe in recipes.items()
+        },
+    }
+print(json.dumps(vocabulary))
