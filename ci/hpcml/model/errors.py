@@ -31,7 +31,9 @@ class StepError(Exception):
 
 def nearest(word: str, choices: Iterable[str]) -> str | None:
     by_lower = {choice.lower(): choice for choice in choices}
-    close = difflib.get_close_matches(word.lower(), by_lower, n=1)
+    close = difflib.get_close_matches(word.lower(), by_lower, n=5)
+    # difflib takes two swapped letters for as bad as a wrong one.
+    close.sort(key=lambda choice: sorted(choice) != sorted(word.lower()))
     return by_lower[close[0]] if close else None
 
 
