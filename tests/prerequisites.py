@@ -22,7 +22,7 @@ def spack():
 
 @cache
 def mpi():
-    lacks = " and ".join(need.what for need in host.needs())
+    lacks = ", ".join(need.what for need in host.needs())
     return lacks and f"this machine lacks {lacks}; `./hpcml quickstart` offers to install them"
 
 

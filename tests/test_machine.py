@@ -158,7 +158,7 @@ def test_quickstart_goes_on_past_another_sites_mistake(clone, bare_debian):
 
 def test_without_apt_the_message_says_what_is_missing(bare_debian):
     (bare_debian / "apt-get").unlink()
-    with pytest.raises(UserError, match=r"lacks gcc and g\+\+ and Open MPI or MPICH.*modules"):
+    with pytest.raises(UserError, match=r"lacks gcc and g\+\+, an MPI on PATH.*modules"):
         machine.install_system_packages(Person(False), host.needs())
 
 

@@ -60,7 +60,7 @@ def needs() -> list[Need]:
         lacking.append(Need("gcc and g++", ("gcc", "g++")))
     # Without a compiler, mpicc cannot say which MPI it is.
     if not (_mpi() if compilers else shutil.which("mpicc")):
-        what = "Open MPI or MPICH, with mpicc and mpiexec on PATH"
+        what = "an MPI on PATH (Open MPI or MPICH)"
         lacking.append(Need(what, ("libopenmpi-dev", "openmpi-bin")))
     if not (Path(sysconfig.get_config_var("INCLUDEPY")) / "Python.h").exists():
         release = sysconfig.get_python_version()

@@ -32,8 +32,8 @@ def environment(project: Project, name: str, console: Console) -> Environment:
 
 def with_spack(env: Environment, spack: Spack, console: Console) -> None:
     """The recipes themselves refuse the wrong machine, so that plain `spack install` does too."""
-    quiet = f"; {' and '.join(env.line.compiled)} may compile for minutes in silence"
-    console.say(f"Installing {env.name} with `spack install`{quiet if env.line.compiled else ''}")
+    wait = f"; compiling {' and '.join(env.line.compiled)} takes minutes the first time"
+    console.say(f"Installing {env.name} with `spack install`{wait if env.line.compiled else ''}")
     if not spack.install(env.name):
         raise StepError(f"`spack install` of {env.name} failed; its reason is above")
     if installed := env.lock():

@@ -31,7 +31,7 @@ def install_system_packages(console: Console, needs: list[Need]) -> None:
     """Install what is missing if the user agrees, or is root with no terminal to ask on."""
     if not needs:
         return
-    missing = f"this machine lacks {' and '.join(need.what for need in needs)}"
+    missing = f"this machine lacks {', '.join(need.what for need in needs)}"
     if not apt.available():
         raise UserError(Problem(missing, "load their modules or install them, then try again"))
     packages = [package for need in needs for package in need.debian_packages]

@@ -35,7 +35,7 @@ def run(project: Project, console: Console) -> Outcome:
     machine.detect_local(project, console, spack)
     env = project.environment(ENVIRONMENT)
 
-    console.say(f"[3/4] Installing the {env.stack_name} stack; the first time takes some minutes")
+    console.say(f"[3/4] Installing the {env.stack_name} stack")
     venv = None
     if spack:
         lock.update(project, env, console)
