@@ -26,6 +26,16 @@ externals:
       - rocm-smi-lib
       - rocprofiler-register
       - roctracer-dev
+      # These are needed only to build a framework from source.
+      - llvm-amdgpu
+      - hipblas-common
+      - hipcub
+      - hiprand
+      - rocfft
+      - rocm-core
+      - rocminfo
+      - rocprim
+      - rocsparse
 
 sources:
   hpe: https://github.com/HewlettPackard/shs-ccl-docs (ccl_env.sh, rccl/rccl_tuning_guide.md, April 2026)

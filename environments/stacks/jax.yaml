@@ -2,7 +2,10 @@ format: 1
 title: JAX with mpi4py and mpi4jax
 example: examples/jax/convolution.py
 
-# A site gets the first line whose `when` it meets.
+impossible:
+  ppc64le: jaxlib has no wheel for POWER, and no release after 0.4.7 is known to build there
+
+# A site gets the first line that fits it.
 lines:
   rocm6:
     when: rocm@6
@@ -26,7 +29,8 @@ lines:
     python: ["3.11", "3.12"]
     family: x86_64
     glibc: "2.28"
-    wheels: [jax==0.10.2, jax-cuda12-plugin==0.10.2]
+    # mpi4jax 0.9.1 ends at 0.11.2. On Python 3.11, JAX ends at 0.10.2.
+    wheels: [jax<=0.11.2, jax-cuda12-plugin<=0.11.2]
     build_wheels: &nanobind_build [setuptools>=82.0.1, wheel, cython>=3.0.1, "nanobind>=2,<3"]
     compiled: {mpi4py: 4.1.2, mpi4jax: 0.9.1.post2}
     require: {py-mpi4jax: +cuda}

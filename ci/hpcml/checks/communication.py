@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 
+from hpcml.checks import bundled
 from hpcml.checks.subject import Subject, some
 from hpcml.model.findings import Finding
 from hpcml.model.lock import Lock, Node
-from hpcml.model.site import RUNTIMES
-
-PLUGINS = ("aws-ofi-nccl", "aws-ofi-rccl")
+from hpcml.model.site import PLUGINS, RUNTIMES
 
 #: An MPI that is a root has no dependent to say that it is one, and nor has any in an old lock.
 MPIS = frozenset(
@@ -32,6 +31,7 @@ def network_plugin(subject: Subject) -> Iterator[Finding]:
         return
     kind, lock = "net-plugin-not-loaded", subject.lock
     collectives = lock.named(*(runtime.collective for runtime in RUNTIMES.values()))
+    collectives += bundled.collectives(lock, gpu.runtime)
     plugins = lock.named(*PLUGINS)
     if collectives and not any(_serves(plugin) == gpu.runtime for plugin in plugins):
         message = (
@@ -39,7 +39,7 @@ def network_plugin(subject: Subject) -> Iterator[Finding]:
             "so traffic between nodes will go over TCP, not Slingshot"
         )
         yield subject.finding(kind, "error", message, f"add aws-ofi-nccl +{gpu.runtime}")
-    site_copy = subject.site.externals["libfabric"].prefix
+    site_copy = subject.site.externals["libfabric"].place
     for node in lock.named("libfabric"):
         if "cxi" not in node.values("fabrics"):
             message = f"{node} has fabrics={','.join(node.values('fabrics'))}; Slingshot needs cxi"
@@ -81,12 +81,12 @@ def gpu_transport(subject: Subject) -> Iterator[Finding]:
     switch = subject.site.variables.get("MPICH_GPU_SUPPORT_ENABLED")
     if switch is None or switch.value != "1" or not subject.lock.named("cray-mpich"):
         return
-    for node in subject.lock.named("py-mpi4py"):
+    for node in subject.lock.named("py-mpi4py", "py-horovod"):
         if not node.has("gtl") and "gtl" not in " ".join(
             node.values("ldflags") + node.values("ldlibs")
         ):
             message = f"{node} is not linked with GTL, so MPICH_GPU_SUPPORT_ENABLED=1 aborts it"
-            fix = "use hpcml's py-mpi4py, with cray-mpich declared +rocm or +cuda"
+            fix = f"use hpcml's {node.name}, with cray-mpich declared +rocm or +cuda"
             # Upstream's recipe has no such variant, and a loaded Cray module may link it anyway.
             certain = "gtl" in node.variants
             yield subject.finding("gtl-not-linked", "error" if certain else "warning", message, fix)

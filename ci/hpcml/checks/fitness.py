@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from hpcml.checks import communication, hardware, sources
+from hpcml.checks import communication, frameworks, hardware, sources
 from hpcml.checks.subject import Subject
 from hpcml.model.findings import Finding
 
@@ -10,9 +10,12 @@ RULES = (
     hardware.cpu_target,
     hardware.gpu_vendor,
     hardware.gpu_target,
+    frameworks.old_gpus,
     hardware.gpu_driver,
     hardware.operating_system,
     communication.collective_library,
+    frameworks.gpu_operations,
+    frameworks.one_collective_library,
     communication.network_plugin,
     communication.mpi_fabric,
     communication.one_mpi,

@@ -81,7 +81,7 @@ def needs_solve(env: Environment, pins: Pins) -> bool:
 def _causes(env: Environment, pins: Pins, lock: Lock, record: Record) -> Iterator[str]:
     then, now = record.inputs, env.inputs(pins, lock)
     edited = [file for file, value in env.written.items() if record.written.get(file) != value]
-    if then.files.get(env.pins_file) != now.files[env.pins_file]:
+    if then.files.get(env.pins_file) != now.files.get(env.pins_file):
         edited.append(env.pins_file)
     blame = f"{' or '.join(edited) or 'the way hpcml writes manifests'} changed"
 
@@ -105,6 +105,9 @@ def _causes(env: Environment, pins: Pins, lock: Lock, record: Record) -> Iterato
         yield f"{env.shown(LOCK)} is not the lock that `hpcml lock` solved"
     elif not versions.exists() or read_text(versions, VERSIONS) != listing.render(env.name, lock):
         yield f"{env.shown(VERSIONS)} does not match the lock"
+    for file, text in manifest.stage_files(env.site).items():
+        if not (env.folder / file).exists() or read_text(env.folder / file, file) != text:
+            yield f"{env.shown(file)} does not match the site's build_stage"
 
 
 def _summary(old: Any, new: Any) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import archspec.cpu
 
+from hpcml.checks import bundled
 from hpcml.checks.subject import Subject, some
 from hpcml.model import versions
 from hpcml.model.findings import Finding
@@ -94,7 +95,8 @@ def gpu_driver(subject: Subject) -> Iterator[Finding]:
         return
     kind = "gpu-driver-too-old"
     packages = ("hip", "hsa-rocr-dev", "rccl") if gpu.runtime == "rocm" else ("cuda",)
-    for version in sorted({node.version for node in subject.lock.named(*packages)}):
+    found = {node.version for node in subject.lock.named(*packages)}
+    for version in sorted(found | bundled.toolkits(subject.lock, gpu.runtime)):
         toolkit = f"{gpu.runtime} {version}"
         if gpu.driver is None:
             message = f"{toolkit} was not checked: the driver of {subject.site_name} is unknown"

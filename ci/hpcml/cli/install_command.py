@@ -6,7 +6,7 @@ from hpcml.workflows import install
 
 
 def run(project: Project, arguments: Namespace) -> int:
-    env = install.environment(project, arguments.name, Terminal())
+    env = install.environment(project, arguments.name, Terminal(), arguments.archives)
     if arguments.json:
         print_json({"environment": env.name, "installer": "spack"})
     else:

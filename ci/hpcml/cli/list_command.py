@@ -4,16 +4,24 @@ from hpcml.cli.terminal import print_columns, print_json
 from hpcml.model.project import Project
 from hpcml.workflows import overview
 
-_COLUMNS = ("name", "version", "gpu", "mpi", "status")
+_COLUMNS = ("name", "version", "from", "gpu", "mpi", "status")
 
 
 def run(project: Project, arguments: Namespace) -> int:
+    if arguments.markdown:
+        head = [["Environment", "Version", "From", "GPU", "Evidence"], ["---"] * 5]
+        for row in [*head, *overview.published(project)]:
+            print(f"| {' | '.join(row)} |")
+        return 0
     matrix = overview.matrix(project)
     if arguments.json:
         print_json(matrix)
         return 0
     rows = [[row[column] or "-" for column in _COLUMNS] for row in matrix["environments"]]
     print_columns([[column.upper() for column in _COLUMNS], *rows])
+    if matrix["impossible"]:
+        print("\nNot available:")
+        print_columns([[one["name"], one["why"]] for one in matrix["impossible"]], "  ")
     if idle := [site for site in matrix["sites"] if not site["stacks"]]:
         print("\nSites with no environment, for `hpcml check --site`:")
         print_columns([[site["name"], site["title"], site["status"]] for site in idle], "  ")

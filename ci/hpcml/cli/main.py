@@ -18,6 +18,7 @@ COMMANDS = {
     "quickstart": "install the JAX stack on this machine and run it on two MPI ranks",
     "list": "the environments, and how far each is known to work",
     "show": "an environment's versions and variables, with their reasons",
+    "diff": "what differs between two environments or locks",
     "check": "whether locks are fresh and fit their site; needs no Spack",
     "lock": "regenerate and solve the environments that are stale",
     "pins": "resolve the stacks' wheels again",
@@ -42,6 +43,13 @@ def _parser() -> argparse.ArgumentParser:
         sub[name].add_argument("--json", action="store_true", help="print the result as JSON")
     for name in ("show", "install"):
         sub[name].add_argument("name", metavar="ENV", help="one of `hpcml list`")
+
+    text = "take source archives from this folder, by their checksums"
+    sub["install"].add_argument("--archives", metavar="DIR", type=Path, help=text)
+    text = "print the README's table, from the committed evidence"
+    sub["list"].add_argument("--markdown", action="store_true", help=text)
+    for name in ("A", "B"):
+        sub["diff"].add_argument(name.lower(), metavar=name, help="an environment or a spack.lock")
 
     add = sub["check"].add_argument
     add("names", nargs="*", metavar="ENV|PATH", help="default: every committed environment")

@@ -31,7 +31,7 @@ def run(project: Project, arguments: Namespace) -> int:
         print(f"{env.name} was installed with Spack, and works.")
         enter = [f". ./setup-env.sh && spack env activate {env.name}"]
     print("\nNext, run it yourself:")
-    for line in [*enter, f"mpiexec -n 4 python {env.stack.example}"]:
+    for line in [*enter, f"mpiexec -n 4 python {env.stack.example[0]}"]:
         print(f"  {line}")
     print("See what the supercomputers get, and why:\n  ./hpcml list\n  ./hpcml show ENV")
     print("Run the tests:\n  ci/test")

@@ -6,6 +6,7 @@ from typing import Any
 
 from hpcml.cli.terminal import print_columns, print_json, print_paragraph
 from hpcml.model.project import Project
+from hpcml.model.site import BY_MODULE
 from hpcml.workflows import overview
 
 _SCOPES = {
@@ -45,6 +46,8 @@ def _facts(details: dict[str, Any]) -> list[list[str]]:
         ["system", f"{machine['os']['name']}, glibc {machine['os']['glibc']}"],
         ["CPU target", details["target"]],
         ["MPI", details["mpi"]],
+        ["BLAS", details["blas"] or "the OpenBLAS inside the wheels"],
+        ["examples", ", ".join(details["examples"])],
     ]
     if gpu := machine["gpu"]:
         driver = gpu["driver"] or "unknown"
@@ -52,7 +55,10 @@ def _facts(details: dict[str, Any]) -> list[list[str]]:
     if machine["fabric"]:
         rows.append(["fabric", machine["fabric"]["kind"]])
     if scheduler := machine["scheduler"]:
-        partitions = ", ".join(scheduler["partitions"])
+        partitions = ", ".join(
+            name + (f" ({one['gpu']})" if one["gpu"] else "")
+            for name, one in scheduler["partitions"].items()
+        )
         rows.append(
             ["scheduler", f"{scheduler['kind']} with {scheduler['launcher']}: {partitions}"]
         )
@@ -71,7 +77,7 @@ def _print_packages(packages: list[dict[str, Any]]) -> None:
     if by_prefix:
         print("\nTaken from the system")
     for prefix, names in by_prefix.items():
-        print(f"  {prefix}")
+        print(f"  {prefix.replace(BY_MODULE, 'module ', 1)}")
         print_paragraph(", ".join(names), "      ")
 
 

@@ -19,7 +19,7 @@ def cache() -> Path:
 
 
 def as_json(value: BaseModel) -> str:
-    return value.model_dump_json(indent=2) + "\n"
+    return value.model_dump_json(indent=2, exclude_defaults=True) + "\n"
 
 
 def publish(files: Mapping[Path, str]) -> None:

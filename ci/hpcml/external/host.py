@@ -6,6 +6,7 @@ import re
 import shutil
 import sys
 import sysconfig
+from collections.abc import Iterable
 from pathlib import Path
 
 import archspec.cpu
@@ -23,6 +24,8 @@ _MPI_VERSIONS = {
     "cray-mpich": "CRAY_MPICH_VERSION",
     "mpich": "MPICH_VERSION",
 }
+#: Spack's name of a build tool, its program, and its Debian package.
+TOOLS = {"cmake": ("cmake", "cmake"), "gmake": ("make", "make")}
 _ANSWER_SECONDS = 60
 
 
@@ -82,8 +85,27 @@ def detect() -> Host:
         mpi_name=mpi[0],
         mpi=mpi[1],
         python=External(version=platform.python_version(), prefix=sys.base_prefix),
+        tools=_tools(),
         root=os.geteuid() == 0,
     )
+
+
+def _tools() -> dict[str, External]:
+    found = {}
+    for name, (program, _) in TOOLS.items():
+        path = shutil.which(program)
+        # Spack expects PREFIX/bin/PROGRAM.
+        if not path or (folder := Path(path).parent.resolve()).name != "bin":
+            continue
+        if version := re.search(r"\d+(\.\d+)+", _ask(path, "--version")):
+            found[name] = External(version=version.group(), prefix=str(folder.parent))
+    return found
+
+
+def tools_needed(names: Iterable[str]) -> list[Need]:
+    """Those of the build tools `names` that this machine lacks."""
+    lacking = sorted((set(names) & TOOLS.keys()) - _tools().keys())
+    return [Need(TOOLS[name][0], (TOOLS[name][1],)) for name in lacking]
 
 
 def _os_name() -> str:

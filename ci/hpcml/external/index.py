@@ -1,14 +1,16 @@
 """Resolves with uv and downloads with pip, from the index that the user's pip is set to use."""
 
 import ast
+import os
 import sys
 import tempfile
 import zipfile
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from hpcml.external import process
+from hpcml.external import files, process
 from hpcml.model.errors import StepError
 from hpcml.model.pins import Request
 
@@ -40,35 +42,58 @@ def _uv_environment() -> dict[str, str]:
     return {"UV_SYSTEM_CERTS": "1", "UV_PYTHON_DOWNLOADS": "never", **env}
 
 
-def resolve(request: Request) -> list[Release]:
+def _write_stand_in(path: Path, metadata: str) -> None:
+    folder = "-".join(path.name.split("-")[:2]) + ".dist-info"
+    with zipfile.ZipFile(path, "w") as wheel:
+        wheel.writestr(f"{folder}/METADATA", metadata)
+        wheel.writestr(f"{folder}/WHEEL", "Wheel-Version: 1.0\n")
+        wheel.writestr(f"{folder}/RECORD", "")
+
+
+def resolve(request: Request, stand_ins: Mapping[str, str]) -> list[Release]:
+    """`stand_ins` gives the metadata of each wheel, by file name, that is not on the index."""
     platform = f"{request.family}-manylinux_{request.glibc.replace('.', '_')}"
     command = [sys.executable, "-m", "uv", "pip", "compile", "-", "--format=pylock.toml", "--quiet"]
     command += ["--only-binary=:all:", f"--python={sys.executable}", "--no-config"]
     command += [f"--python-version={request.python}", f"--python-platform={platform}"]
-    wanted = "\n".join([*request.wheels, *request.build_wheels])
-    result = process.run(command, env=_uv_environment(), given=wanted)
+    wanted = [*request.wheels, *request.build_wheels]
+    with tempfile.TemporaryDirectory(prefix="hpcml-pins-") as scratch:
+        for file, metadata in stand_ins.items():
+            _write_stand_in(Path(scratch) / file, metadata)
+            wanted.append(f"{file.split('-')[0]} @ {(Path(scratch) / file).as_uri()}")
+        result = process.run(command, env=_uv_environment(), given="\n".join(wanted))
     if not result.ok:
         raise StepError(f"no pins for Python {request.python} on {platform}:\n{result.tail()}")
     releases = []
     for package in tomllib.loads(result.output)["packages"]:
-        files = {
+        found = {
             unquote(urlsplit(wheel.get("url") or wheel["path"]).path.rsplit("/")[-1]): sha256
             for wheel in package.get("wheels", [])
             if (sha256 := wheel.get("hashes", {}).get("sha256"))
         }
-        releases.append(Release(package["name"], package["version"], files))
+        releases.append(Release(package["name"], package["version"], found))
     return releases
 
 
 def metadata(release: Release, file: str, python: str, platforms: list[str]) -> str:
-    """Download one wheel, which pip verifies against its checksum, and read its METADATA."""
+    """One wheel's METADATA. It is kept by checksum, since the wheel may be a gigabyte."""
+    kept = files.cache() / "metadata" / release.files[file]
+    if not kept.exists():
+        files.publish({kept: _download_metadata(release, file, python, platforms)})
+    return kept.read_text(encoding="utf-8")
+
+
+def _download_metadata(release: Release, file: str, python: str, platforms: list[str]) -> str:
+    """pip verifies the wheel against its checksum."""
     with tempfile.TemporaryDirectory(prefix="hpcml-pins-") as scratch:
         wanted = Path(scratch) / "requirements.txt"
         wanted.write_text(requirement(release.project, release.version, release.files[file]))
         command = [*PIP, "download", "--no-deps", "--only-binary=:all:", "--require-hashes"]
         command += [f"--dest={scratch}", f"--requirement={wanted}", f"--python-version={python}"]
         command += [f"--platform={platform}" for platform in platforms]
-        result = process.run(command, env=process.without_python_paths())
+        # The file is already chosen, and is not being installed.
+        env = {**process.without_python_paths(), "PIP_CONSTRAINT": os.devnull}
+        result = process.run(command, env=env)
         if not result.ok:
             raise StepError(f"cannot download {file}:\n{result.tail()}")
         with zipfile.ZipFile(next(Path(scratch).glob("*.whl"))) as wheel:

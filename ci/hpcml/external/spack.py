@@ -18,7 +18,6 @@ from hpcml.model.recipes import REPOS
 from hpcml.model.vocabulary import Vocabulary
 
 PAYLOADS = Path(__file__).parents[1] / "payloads"
-#: Spack's own time limit does not cover its search for the reason of a failure.
 SOLVE_SECONDS = 900
 PROBE_SECONDS = 10
 MOST_REASONS = 5
@@ -106,6 +105,18 @@ class Spack:
         """Whether the one source of a local install that is not on the package index can be had."""
         command = [*self._command, "python", PAYLOADS / "fetch_compiler_wrapper.py"]
         return process.run(command, env=self._environment(), timeout=PROBE_SECONDS).ok
+
+    def take_archives(self, name: str, folder: Path) -> dict[str, str]:
+        """Put the folder's archives in the source cache, and return package to file name."""
+        command = [*self._command, "-e", name, "python", PAYLOADS / "archives.py", folder]
+        result = process.run(command, env=self._environment())
+        if not result.ok:
+            raise StepError(f"cannot take the archives in {folder}:\n{result.tail()}")
+        found = json.loads(result.output.splitlines()[-1])
+        if found["wrong"]:
+            fix = "download it again, or move it away"
+            raise UserError(*(Problem(why, fix, file) for file, why in found["wrong"].items()))
+        return dict(found["taken"])
 
     def install(self, name: str) -> bool:
         command = [*self._command, "-e", name, "install", "--only-concrete", "--fail-fast"]

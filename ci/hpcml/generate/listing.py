@@ -2,6 +2,7 @@
 
 from hpcml.model.lock import Lock, Node
 from hpcml.model.recipes import WHEEL_REPO
+from hpcml.model.site import BY_MODULE
 
 
 def origin(node: Node) -> str:
@@ -14,5 +15,5 @@ def render(name: str, lock: Lock) -> str:
     lines = [f"# Generated from spack.lock by `hpcml lock {name}`."]
     for node in lock.nodes:
         row = f"{node.name:24} {node.version:36} {node.hash[:7]}  {origin(node):6}"
-        lines.append(f"{row}  {node.prefix or ''}".rstrip())
+        lines.append(f"{row}  {(node.prefix or '').replace(BY_MODULE, 'module ', 1)}".rstrip())
     return "\n".join(lines) + "\n"

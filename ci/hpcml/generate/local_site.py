@@ -25,6 +25,7 @@ def render(host: Host, stacks: list[str], *, offline: bool) -> str:
         "externals": {
             host.mpi_name: host.mpi.model_dump(exclude_defaults=True),
             "python": host.python.model_dump(exclude_defaults=True),
+            **{name: one.model_dump(exclude_defaults=True) for name, one in host.tools.items()},
         },
     }
     if host.mpi_name == "openmpi":

@@ -7,10 +7,10 @@ import yaml
 from hpcml.model.environment import Environment
 from hpcml.model.pins import Pins, spack_name
 from hpcml.model.recipes import REPOS
-from hpcml.model.site import RUNTIMES, External, Site
+from hpcml.model.site import BLAS, RUNTIMES, External, Site
 
 #: The sections that the solver does not read. A change to them needs no new lock.
-UNSOLVED = ("env_vars", "view")
+UNSOLVED = ("env_vars", "include", "view")
 
 
 def build(env: Environment, pins: Pins, root: str = "../..") -> dict[str, Any]:
@@ -20,10 +20,13 @@ def build(env: Environment, pins: Pins, root: str = "../..") -> dict[str, Any]:
     }
     return {
         "specs": _roots(env, pins),
+        **({"include": _includes(env.site)} if env.site.build_stage else {}),
         "repos": {repo: f"{root}/{REPOS}/{repo}" for repo in env.repos},
         # Without `reuse: false`, what the solving machine has installed would shape the lock.
         "concretizer": {"unify": True, "reuse": False, "static_analysis": True},
         "packages": _packages(env, pins),
+        # Spack deprecates most framework releases, and an old GPU or CPU may run no other.
+        **({"config": {"deprecated": True}} if env.line.deprecated else {}),
         # The second colon replaces Spack's default mirror, which is out of reach too.
         **({"mirrors:": {}} if env.site.offline else {}),
         "env_vars": {"set": dict(sorted(variables.items()))},
@@ -40,13 +43,48 @@ def render(env: Environment, manifest: dict[str, Any]) -> str:
     return header + yaml.safe_dump({"spack": manifest}, sort_keys=False, width=200)
 
 
+def stage_files(site: Site) -> dict[str, str]:
+    """One file for each place of `build_stage`, since only an include can have a condition.
+
+    Spack would take a variable that is not set for the name of a folder.
+    """
+    header = "# Generated from the site's build_stage by `hpcml lock`.\n"
+    return {
+        f"stage-{number}.yaml": header
+        + yaml.safe_dump({"config": {"build_stage": [f"{place}/$user/spack-stage"]}})
+        for number, place in enumerate(site.build_stage, 1)
+    }
+
+
+def _includes(site: Site) -> list[dict[str, str]]:
+    return [
+        {"path": file, **({"when": f"env.get('{place[1:]}', '') != ''"} if place[0] == "$" else {})}
+        for file, place in zip(stage_files(site), site.build_stage, strict=True)
+    ]
+
+
+def from_source(env: Environment, pins: Pins) -> dict[str, str]:
+    """The projects that Spack's own recipes build, with their versions. Each replaces its wheel."""
+    numpy = pins.wheels.get("numpy")
+    return {**({"numpy": numpy.version} if numpy and env.blas else {}), **env.line.source}
+
+
 def _roots(env: Environment, pins: Pins) -> list[str]:
-    roots = sorted(spack_name(project) for project in (*pins.roots, *env.line.compiled))
+    projects = {*pins.roots, *env.line.compiled, *env.line.source}
+    for project in env.line.source.keys() & pins.wheels.keys():
+        # Spack's recipe may leave out some of what the wheel requires, as TensorFlow's does Keras.
+        projects.update(pins.wheels[project].required_projects)
+    roots = sorted(map(spack_name, projects))
     site = env.site
     if site.gpu and site.fabric and site.slingshot:
         version = f"@{site.fabric.plugin}" if site.fabric.plugin else ""
         vendor = "".join(f"{'+' if one == site.gpu.runtime else '~'}{one}" for one in RUNTIMES)
-        roots.append(f"aws-ofi-nccl{version} {vendor}")
+        bundled = "+bundled" if "torch" in pins.wheels else ""
+        if site.fabric.plugin_package == "aws-ofi-rccl":
+            vendor = ""
+        roots.append(f"{site.fabric.plugin_package}{version} {vendor}{bundled}".strip())
+    if site.modules:
+        roots.append(f"site-modules load={':'.join(site.modules)}")
     return roots
 
 
@@ -58,16 +96,21 @@ def _packages(env: Environment, pins: Pins) -> dict[str, Any]:
         arch = ",".join(sorted(site.gpu.arch))
         everywhere["variants"] = f"{RUNTIMES[site.gpu.runtime].arch_variant}={arch}"
     packages: dict[str, Any] = {"all": everywhere, **_externals(site)}
+    virtuals = {"mpi": site.mpi}
+    if env.blas:
+        virtuals |= dict.fromkeys(("blas", "lapack"), BLAS[env.blas])
+    exact = {name: pin.spack_version for name, pin in pins.wheels.items()}
+    exact |= {**env.line.compiled, **from_source(env, pins)}
     required = [
-        ("mpi", site.mpi),
-        *((spack_name(name), f"@={pin.spack_version}") for name, pin in pins.wheels.items()),
-        *((spack_name(name), f"@={version}") for name, version in env.line.compiled.items()),
+        *virtuals.items(),
+        *((spack_name(name), f"@={version}") for name, version in exact.items()),
+        *((name, f"@{version}") for name, version in site.builds.items()),
         *env.line.require.items(),
         *site.require.items(),
     ]
     for name, constraint in sorted(required):
         # A package's own requirements replace those of `all`, so the target is repeated.
-        first = [] if name == "mpi" else list(everywhere["require"])
+        first = [] if name in virtuals else list(everywhere["require"])
         packages.setdefault(name, {}).setdefault("require", first).append(constraint)
     return packages
 
@@ -75,17 +118,18 @@ def _packages(env: Environment, pins: Pins) -> dict[str, Any]:
 def _externals(site: Site) -> dict[str, Any]:
     entries = {site.compiler.name: _compiler(site)}
     for name, external in site.externals.items():
-        for component in external.components or [name]:
+        for number, component in enumerate(external.components or [name]):
             package, _, variants = component.partition(" ")
             entries[package] = _external(package, external, variants.strip())
+            # Spack fails a build in which it has to load the same module twice in a row.
+            if external.modules and number == 0:
+                entries[package]["modules"] = list(external.modules)
     return {name: {"buildable": False, "externals": [entries[name]]} for name in sorted(entries)}
 
 
 def _external(name: str, external: External, variants: str) -> dict[str, Any]:
     spec = " ".join(filter(None, [f"{name}@{external.version}", external.variants, variants]))
-    entry: dict[str, Any] = {"spec": spec, "prefix": external.prefix}
-    if external.modules:
-        entry["modules"] = list(external.modules)
+    entry: dict[str, Any] = {"spec": spec, "prefix": external.place}
     if external.needs:
         entry["dependencies"] = [
             {"spec": need, "deptypes": ["build", "link"]} for need in sorted(external.needs)
@@ -99,7 +143,7 @@ def _compiler(site: Site) -> dict[str, Any]:
     languages = ",".join(language.replace("cxx", "c++") for language in programs)
     return {
         "spec": f"{compiler.name}@{compiler.version} languages:={languages}",
-        "prefix": compiler.prefix,
+        "prefix": compiler.place,
         **({"modules": list(compiler.modules)} if compiler.modules else {}),
         "extra_attributes": {"compilers": programs},
     }

@@ -1,7 +1,7 @@
 """Turns a resolver's answer and the wheels' own metadata into pins and recipes."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from email.parser import HeaderParser
 
 from packaging import tags
@@ -12,7 +12,7 @@ from packaging.version import Version
 
 from hpcml.model.pins import Pin, Pins, Request, spack_name
 from hpcml.model.schema import FORMAT
-from hpcml.model.stack import project_of
+from hpcml.model.stack import Download, project_of
 
 _OLD_MANYLINUX = {"manylinux2014": 17, "manylinux2010": 12, "manylinux1": 5}
 
@@ -45,7 +45,10 @@ def spack_version(file: str, family: str) -> str:
     if tag.abi != "none":
         parts.append(tag.interpreter + ("abi3" if tag.abi == "abi3" else ""))
     if tag.platform != "any":
-        parts += [family, f"glibc2.{min(_glibc_minor(tag.platform) for tag in file_tags)}"]
+        parts.append(family)
+    # A plain `linux` tag names no glibc.
+    if minors := [_glibc_minor(tag.platform) for tag in file_tags if "manylinux" in tag.platform]:
+        parts.append(f"glibc2.{min(minors)}")
     return "-".join(parts)
 
 
@@ -102,19 +105,51 @@ def _marker_values(request: Request) -> dict[str, str]:
     }
 
 
-def pin(file: str, sha256: str, metadata: str, request: Request) -> Pin:
-    headers = HeaderParser().parsestr(metadata)
+def stand_in_metadata(download: Download) -> str:
+    """What the resolver needs to know of a wheel that cannot be read."""
+    name, version, _, _ = parse_wheel_filename(download.file)
+    headers = ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}"]
+    return "\n".join([*headers, *(f"Requires-Dist: {one}" for one in download.requires), ""])
+
+
+def _requirements(metadata: str) -> list[Requirement]:
+    return list(map(Requirement, HeaderParser().parsestr(metadata).get_all("Requires-Dist", [])))
+
+
+def _spec(requirement: Requirement) -> str:
+    return spack_name(canonicalize_name(requirement.name)) + spack_range(requirement.specifier)
+
+
+def _through_extras(
+    asked: Requirement, metadata: Mapping[str, str], request: Request, seen: set[tuple[str, str]]
+) -> Iterator[Requirement]:
+    """What `name[extra]` brings in beyond `name`. Spack has no extras."""
+    project, plain = canonicalize_name(asked.name), _marker_values(request)
+    for extra in sorted(asked.extras):
+        if (project, extra) in seen:
+            continue
+        seen.add((project, extra))
+        for one in _requirements(metadata[project]):
+            if one.marker and one.marker.evaluate({**plain, "extra": extra}):
+                if not one.marker.evaluate(plain):
+                    yield one
+                yield from _through_extras(one, metadata, request, seen)
+
+
+def pin(file: str, sha256: str, metadata: Mapping[str, str], request: Request) -> Pin:
+    """`metadata` has the METADATA file of each project in the set."""
+    project = parse_wheel_filename(file)[0]
+    headers = HeaderParser().parsestr(metadata[project])
     tag = min(parse_wheel_filename(file)[3], key=str)
     python = spack_range(SpecifierSet(headers.get("Requires-Python", "")))
     if tag.abi != "none":
         python = f"@3.{tag.interpreter[3:]}" + (":" if tag.abi == "abi3" else "")
-    always, here = {f"python{python}"}, set()
-    for requirement in map(Requirement, headers.get_all("Requires-Dist", [])):
-        spec = spack_name(canonicalize_name(requirement.name)) + spack_range(requirement.specifier)
-        if requirement.marker is None:
-            always.add(spec)
-        elif requirement.marker.evaluate(_marker_values(request)):
-            here.add(spec)
+    always, here = {f"python{python}"}, set[str]()
+    for requirement in _requirements(metadata[project]):
+        if requirement.marker is None or requirement.marker.evaluate(_marker_values(request)):
+            (here if requirement.marker else always).add(_spec(requirement))
+            extras = _through_extras(requirement, metadata, request, set())
+            here.update(_spec(one) for one in extras if canonicalize_name(one.name) != project)
     return Pin(
         version=headers["Version"],
         file=file,
@@ -122,13 +157,15 @@ def pin(file: str, sha256: str, metadata: str, request: Request) -> Pin:
         spack_version=spack_version(file, request.family),
         requires=tuple(sorted(always)),
         requires_here=tuple(sorted(here - always)),
+        folder=next((one.folder for one in request.downloads if one.file == file), None),
     )
 
 
 def pin_set(stack: str, request: Request, wheels: dict[str, Pin]) -> Pins:
     asked = {project_of(requirement) for requirement in request.wheels}
+    asked |= {parse_wheel_filename(one.file)[0] for one in request.downloads}
     tools = {project_of(requirement) for requirement in request.build_wheels}
-    needed = {project for wheel in wheels.values() for project in _required(wheel)}
+    needed = {project for wheel in wheels.values() for project in wheel.required_projects}
     # What nothing requires outright came in through an extra, and would be left out of the lock.
     roots = asked | (wheels.keys() - tools - needed)
     return Pins(
@@ -140,20 +177,20 @@ def pin_set(stack: str, request: Request, wheels: dict[str, Pin]) -> Pins:
     )
 
 
-def _required(wheel: Pin) -> Iterator[str]:
-    for spec in (*wheel.requires, *wheel.requires_here):
-        yield spec.split("@")[0].removeprefix("py-")
-
-
 def recipe(project: str) -> str:
     """The recipe of a wheel that needs nothing but its pins."""
     name = "".join(part.capitalize() for part in spack_name(project).split("-"))
-    return f'''from spack_repo.hpcml_wheels.build_systems.wheel import WheelPackage, pinned
+    module, base = ("wheel", "WheelPackage")
+    imports = f"{base}, pinned"
+    if project.startswith("nvidia-"):
+        module, base = "nvidia_wheel", "NvidiaWheel"
+        imports = f"{base}\nfrom spack_repo.hpcml_wheels.build_systems.wheel import pinned"
+    return f'''from spack_repo.hpcml_wheels.build_systems.{module} import {imports}
 
 from spack.package import *
 
 
-class {name}(WheelPackage):
+class {name}({base}):
     """The {project} wheel, as pinned by `hpcml pins`."""
 
     pinned("{project}")

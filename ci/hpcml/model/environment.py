@@ -34,6 +34,9 @@ class Environment:
     site_document: Document
     stack_name: str
     stack: Stack
+    #: The stack laid over the one that it extends.
+    stack_document: Document
+    pins_owner: str
     line_name: str
     spack_pin: SpackPin
     #: The site, platform and stack files, each with the digest of its data.
@@ -60,17 +63,34 @@ class Environment:
 
     @property
     def pins_file(self) -> str:
-        return str(PINS / f"{self.request.name(self.stack_name, self.line_name)}.json")
+        return str(PINS / f"{self.request.name(self.pins_owner, self.line_name)}.json")
 
     @property
     def repos(self) -> list[str]:
         """Our recipe repos, strongest first."""
-        offline = [recipes.OFFLINE_REPO] if self.site.offline else []
-        return [*offline, recipes.WHEEL_REPO, recipes.SOURCE_REPO]
+        used = {
+            recipes.OFFLINE_REPO: self.site.offline,
+            recipes.FRAMEWORK_REPO: bool(self.line.source),
+            recipes.BLAS_REPO: self.line.has_wheels and self.blas is not None,
+            recipes.WHEEL_REPO: self.line.has_wheels,
+            recipes.SOURCE_REPO: True,
+        }
+        return [repo for repo, wanted in used.items() if wanted]
+
+    @property
+    def blas(self) -> str | None:
+        """What NumPy is built against; None for the OpenBLAS inside its wheel."""
+        return self.stack.blas or self.site.blas or (None if self.line.has_wheels else "openblas")
 
     @property
     def variables(self) -> dict[str, Variable]:
-        return {name: one for name, one in self.site.variables.items() if self.site.meets(one.when)}
+        """The site's, over the stack's. Each source is written out."""
+        return {
+            name: one.model_copy(update={"source": owner.sources[one.source]})
+            for owner in (self.stack, self.site)
+            for name, one in owner.variables.items()
+            if self.site.meets(one.when)
+        }
 
     @property
     def host(self) -> dict[str, str]:
@@ -85,7 +105,8 @@ class Environment:
     def inputs(self, pins: Pins, lock: Lock) -> Inputs:
         """The inputs as they are now, for the packages of `lock`."""
         files = recipes.digests(self.root, self.repos, {node.name for node in lock.nodes})
-        files[self.pins_file] = digest(pins.model_dump(include={"wheels", "roots"}))
+        if self.line.has_wheels:
+            files[self.pins_file] = digest(pins.content)
         for file in SOLVER_SETTINGS:
             if (self.root / file).exists():
                 files[file] = digest(read_yaml(self.root / file, file).data)
@@ -96,6 +117,9 @@ class Environment:
         return Inputs(host=self.host, spack=commits, files=files)
 
     def pins(self) -> Pins | None:
+        if not self.line.has_wheels:
+            request = self.request
+            return Pins(format=schema.FORMAT, generated="", request=request, roots=(), wheels={})
         return read_generated(Pins, self.root, self.pins_file)
 
     def lock(self) -> Lock | None:

@@ -13,6 +13,8 @@ class Host:
     mpi_name: str
     mpi: External
     python: External
+    #: Build tools that it has, by Spack's names. Spack builds any other that a stack needs.
+    tools: dict[str, External]
     root: bool
 
 

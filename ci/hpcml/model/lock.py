@@ -1,5 +1,6 @@
 """Anyone's spack.lock, reduced to what the rules need."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,11 @@ class Node:
     def __str__(self) -> str:
         return f"{self.name}@{self.version}"
 
+    @property
+    def release(self) -> str:
+        """The version without the tags that make each wheel a version of its own."""
+        return re.sub(r"-(cp3\d+\w*|x86_64|aarch64|ppc64le)(-.*)?$", "", self.version)
+
     def values(self, variant: str) -> tuple[str, ...]:
         value = self.variants.get(variant, [])
         return tuple(map(str, value)) if isinstance(value, list) else (str(value),)
@@ -46,6 +52,9 @@ class Lock:
 
     def named(self, *names: str) -> list[Node]:
         return [node for node in self.nodes if node.name in names]
+
+    def matching(self, pattern: str) -> list[Node]:
+        return [node for node in self.nodes if re.fullmatch(pattern, node.name)]
 
 
 def read_lock(path: Path, shown: str) -> Lock:

@@ -1,10 +1,10 @@
 """Pins: the exact wheels of one stack line, for one Python and one CPU family."""
 
-from typing import Annotated
+from typing import Any
 
 from hpcml.model import schema
 from hpcml.model.schema import Model
-from hpcml.model.stack import Line
+from hpcml.model.stack import Download, Line
 
 
 class Request(Model):
@@ -15,6 +15,7 @@ class Request(Model):
     glibc: str
     wheels: tuple[str, ...]
     build_wheels: tuple[str, ...]
+    downloads: tuple[Download, ...] = ()
 
     @classmethod
     def of(cls, line: Line, python: str, family: str) -> "Request":
@@ -24,6 +25,12 @@ class Request(Model):
             glibc=line.glibc,
             wheels=tuple(sorted(line.wheels)),
             build_wheels=tuple(sorted({"pip", *line.build_wheels})),
+            # Rewording a source makes no pins stale.
+            downloads=tuple(
+                one.model_copy(update={"source": ""})
+                for one in line.downloads
+                if one.runs_on(python, family)
+            ),
         )
 
     def name(self, stack: str, line: str) -> str:
@@ -33,12 +40,19 @@ class Request(Model):
 class Pin(Model):
     version: str
     file: str
-    sha256: Annotated[str, schema.matching(r"[0-9a-f]{64}", "a SHA-256 sum", "64 hex digits")]
+    sha256: schema.Sha256
     spack_version: str
     #: Spack specs that hold wherever this file is installed.
     requires: tuple[str, ...]
     #: Spack specs that hold only for this Python and CPU family.
     requires_here: tuple[str, ...]
+    #: Where its maker serves it, if the package index does not.
+    folder: str | None = None
+
+    @property
+    def required_projects(self) -> list[str]:
+        specs = (*self.requires, *self.requires_here)
+        return [spec.split("@")[0].removeprefix("py-") for spec in specs if spec.startswith("py-")]
 
 
 class Pins(schema.File):
@@ -48,6 +62,11 @@ class Pins(schema.File):
     #: build tools.
     roots: tuple[str, ...]
     wheels: dict[str, Pin]
+
+    @property
+    def content(self) -> dict[str, Any]:
+        """The part that a lock depends on."""
+        return self.model_dump(include={"wheels", "roots"}, exclude_defaults=True)
 
 
 def spack_name(project: str) -> str:

@@ -7,13 +7,14 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from hpcml.model import schema, versions
+from hpcml.model import fit, schema
 from hpcml.model.config import Drivers, SpackPin
-from hpcml.model.document import Document, Key, digest, read_yaml
+from hpcml.model.document import Document, digest, read_yaml
 from hpcml.model.environment import Environment
 from hpcml.model.errors import Problem, UserError, suggest
-from hpcml.model.site import LOCAL, Site, cross_problems, names
-from hpcml.model.stack import Stack
+from hpcml.model.site import LOCAL, Site
+from hpcml.model.site_rules import cross_problems, names, source_problems
+from hpcml.model.stack import Stack, extended
 
 T = TypeVar("T")
 
@@ -51,8 +52,45 @@ class Project:
         return self._stems("stacks")
 
     def stack(self, name: str) -> Stack:
+        return self._stack(name)[0]
+
+    def _stack(self, name: str) -> tuple[Stack, Document, list[Document]]:
+        """The stack, its merged document, and the files that it was merged from."""
         _require(name, self.stack_names(), "stack")
-        return schema.parse(Stack, self._read(stack_file(name)))
+        merged = own = self._read(stack_file(name))
+        schema.require_format(own)
+        documents = [own]
+        if isinstance(base_name := own.data.get("extends"), str):
+            others = set(self.stack_names()) - {name}
+            if base_name not in others:
+                cause = f"there is no other stack '{base_name}'"
+                raise UserError(own.problem(("extends",), cause, suggest(base_name, others)))
+            documents.append(base := self._read(stack_file(base_name)))
+            if "extends" in base.data:
+                cause = f"'{base_name}' extends a stack itself"
+                raise UserError(own.problem(("extends",), cause, "extend that one"))
+            merged = extended(own, base)
+        problems = list(source_problems(merged))
+        if "format" in merged.data and "format" not in own.data:
+            problems.append(own.problem(("format",), "is missing", "add `format: 1`"))
+        return schema.parse(Stack, merged, problems), merged, documents
+
+    def pins_owner(self, name: str) -> str:
+        """The stack that the pins are named after: its own name, unless it changes no line."""
+        stack, _, (own, *_) = self._stack(name)
+        return name if "lines" in own.data or stack.extends is None else stack.extends
+
+    def local_stacks(self) -> list[str]:
+        """Those that have a line for the CPU."""
+        stacks = gather(partial(self.stack, name) for name in self.stack_names())
+        return [
+            name
+            for name, stack in zip(self.stack_names(), stacks, strict=True)
+            if any(line.when is None for line in stack.lines.values())
+        ]
+
+    def fits_local(self, stack: str) -> bool:
+        return isinstance(fit.choose(self.site(LOCAL), stack, self.stack(stack)), str)
 
     def site_names(self) -> list[str]:
         """The written sites. `local` is not among them: it is detected."""
@@ -115,7 +153,7 @@ class Project:
             if isinstance(site, Site)
             for stack in site.stacks
         ]
-        pairs += [(LOCAL, stack) for stack in stacks]
+        pairs += [(LOCAL, stack) for stack in self.local_stacks()]
         return {f"{site}-{stack}": (site, stack) for site, stack in pairs}
 
     def locate(self, name: str) -> tuple[str, str]:
@@ -124,6 +162,7 @@ class Project:
             stack = name.removeprefix(f"{site}-")
             if stack != name and stack in self.stack_names():
                 if site != LOCAL and stack not in self.site(site).stacks:
+                    _line_for(*self._site(site)[:2], stack, self.stack(stack))
                     cause = f"the site does not offer the stack '{stack}'"
                     raise UserError(Problem(cause, "add it to `stacks`", site_file(site)))
                 return site, stack
@@ -136,8 +175,8 @@ class Project:
             fix = f"run `hpcml lock {name}` or `hpcml quickstart`"
             raise UserError(Problem(f"{name} has not been solved for this machine yet", fix))
         site, merged, documents = self._site(site_name)
-        stack = self.stack(stack_name)
-        documents.append(self._read(stack_file(stack_name)))
+        stack, stack_document, stack_files = self._stack(stack_name)
+        documents += stack_files
         return Environment(
             root=self.root,
             site_name=site_name,
@@ -145,6 +184,8 @@ class Project:
             site_document=merged,
             stack_name=stack_name,
             stack=stack,
+            stack_document=stack_document,
+            pins_owner=self.pins_owner(stack_name),
             line_name=_line_for(site, merged, stack_name, stack),
             spack_pin=self.spack_pin(),
             written={document.file: digest(document.data) for document in documents},
@@ -165,29 +206,11 @@ def _require(name: str, known: list[str], what: str) -> None:
 
 
 def _line_for(site: Site, document: Document, stack_name: str, stack: Stack) -> str:
-    """The first line that fits. A site with GPUs never gets a line for the CPU."""
-
-    def misfit(key: Key, has: str, needed: str) -> Problem:
-        fix = f"use one of those, or extend {stack_file(stack_name)}"
-        return document.problem(key, f"the {stack_name} stack is for {needed}, not {has}", fix)
-
-    runtime = site.gpu.runtime if site.gpu else ""
-    lines = {n: one for n, one in stack.lines.items() if (one.when or "").split("@")[0] == runtime}
-    name = next((name for name, line in lines.items() if site.meets(line.when)), None)
-    if name is None:
-        offered = ", ".join(line.when or "the CPU" for line in (lines or stack.lines).values())
-        if not runtime:
-            raise UserError(misfit(("stacks",), "a site with no GPU", offered))
-        has = f"{runtime} {site.externals[runtime].version}"
-        raise UserError(misfit(("externals", runtime, "version"), has, offered))
-    line, problems = lines[name], []
-    if site.python not in line.python:
-        needed = f"Python {', '.join(line.python)}"
-        problems.append(misfit(("externals", "python", "version"), site.python, needed))
-    if site.cpu.family not in line.family:
-        problems.append(misfit(("cpu",), site.cpu.family, ", ".join(line.family)))
-    if not versions.within(site.os.glibc, f"{line.glibc}:"):
-        problems.append(misfit(("os", "glibc"), site.os.glibc, f"glibc {line.glibc} and later"))
-    if problems:
-        raise UserError(*problems)
-    return name
+    chosen = fit.choose(site, stack_name, stack)
+    if isinstance(chosen, str):
+        return chosen
+    fixes = {
+        True: "choose another stack",
+        False: f"use one of those, or extend {stack_file(stack_name)}",
+    }
+    raise UserError(*(document.problem(one.key, one.cause, fixes[one.lasting]) for one in chosen))

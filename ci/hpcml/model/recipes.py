@@ -5,6 +5,7 @@ needs Spack. The digests here cover all code, and leave out comments, docstrings
 """
 
 import ast
+import functools
 import hashlib
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
@@ -14,6 +15,8 @@ from hpcml.model.document import digest, read_text, read_yaml
 from hpcml.model.errors import Problem, UserError
 
 SOURCE_REPO, WHEEL_REPO, OFFLINE_REPO = "hpcml", "hpcml_wheels", "hpcml_offline"
+#: These go before the wheels, so that what they hold is built from source.
+FRAMEWORK_REPO, BLAS_REPO = "hpcml_source", "hpcml_blas"
 REPOS = Path("spack-repo/spack_repo")
 
 
@@ -32,7 +35,7 @@ def digests(root: Path, repos: Iterable[str], packages: Collection[str]) -> dict
     pending: list[Path] = []
     for repo in repos:
         config = REPOS / repo / "repo.yaml"
-        found[str(config)] = digest(read_yaml(root / config, str(config)).data)
+        found[str(config)] = file_digest(root, str(config))
         for package in packages:
             if (recipe := root / recipe_path(repo, package)).is_file():
                 pending += [path for path in recipe.parent.rglob("*") if _is_source(path)]
@@ -41,19 +44,25 @@ def digests(root: Path, repos: Iterable[str], packages: Collection[str]) -> dict
         name = str(path.relative_to(root))
         if name in found:
             continue
+        found[name] = file_digest(root, name)
         if path.suffix == ".py":
-            tree = _parse(path, name)
-            found[name] = digest(_code(tree))
+            tree, _ = _parse(read_text(path, name), name)
             pending += [module for module in _imports(root, path, tree) if module.is_file()]
-        else:
-            found[name] = hashlib.sha256(path.read_bytes()).hexdigest()
     return dict(sorted(found.items()))
+
+
+def file_digest(root: Path, file: str) -> str:
+    if file.endswith(".py"):
+        return _parse(read_text(root / file, file), file)[1]
+    if file.endswith("/repo.yaml"):
+        return digest(read_yaml(root / file, file).data)
+    return hashlib.sha256((root / file).read_bytes()).hexdigest()
 
 
 def checksum(root: Path, package: str, version: str) -> str:
     """The sha256 that our recipe of a compiled package gives for `version`."""
     path = recipe_path(SOURCE_REPO, package)
-    for call in ast.walk(_parse(root / path, str(path))):
+    for call in ast.walk(_parse(read_text(root / path, str(path)), str(path))[0]):
         match call:
             case ast.Call(func=ast.Name(id="version"), args=[ast.Constant(value=listed)]):
                 for keyword in call.keywords:
@@ -68,9 +77,12 @@ def _is_source(path: Path) -> bool:
     return path.is_file() and not litter
 
 
-def _parse(path: Path, shown: str) -> ast.Module:
+@functools.cache
+def _parse(text: str, shown: str) -> tuple[ast.Module, str]:
+    """The tree and the digest of its code. Most recipes are in many environments."""
     try:
-        return ast.parse(read_text(path, shown))
+        tree = ast.parse(text)
+        return tree, digest(_code(tree))
     except (SyntaxError, ValueError) as error:
         cause, line = getattr(error, "msg", str(error)), getattr(error, "lineno", 0) or 0
         raise UserError(Problem(f"not Python ({cause})", "correct it", shown, line)) from error

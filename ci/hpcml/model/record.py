@@ -31,6 +31,26 @@ class Record(schema.File):
     sources: dict[str, str]
 
 
+class Run(Model):
+    command: str
+    #: The end of what it printed.
+    output: tuple[str, ...]
+
+
+class Trial(schema.File):
+    """evidence/ENV.json: a real install of a `local` environment and its examples, on some machine.
+
+    That machine's lock is not committed, so the trial is tied to the pins and recipes it used.
+    """
+
+    date: str
+    machine: str
+    lock: str
+    files: dict[str, str]
+    versions: dict[str, str]
+    runs: tuple[Run, ...]
+
+
 class Evidence(schema.File):
     """evidence.json, written by an install that succeeded."""
 

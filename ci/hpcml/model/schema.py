@@ -60,6 +60,7 @@ Several = Annotated[
 Name = Annotated[str, matching(r"[a-z0-9][a-z0-9-]*", "a lower-case name", "cray-mpich")]
 Version = Annotated[str, matching(r"\d[\w.-]*", "a version", "6.3.4")]
 Numeric = Annotated[str, matching(r"\d+(\.\d+)*", "a version of numbers and dots", "2.38")]
+Sha256 = Annotated[str, matching(r"[0-9a-f]{64}", "a SHA-256 sum", "64 hex digits")]
 Ranges = Annotated[str, matching(versions.RANGES, "a version range", "6.1:7.0")]
 AbsolutePath = Annotated[str, matching(r"/[^\0\n$]*", "an absolute path without $", "/opt/rocm")]
 Condition = Annotated[

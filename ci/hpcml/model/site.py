@@ -1,24 +1,34 @@
 """A machine: its site.yaml laid over the platforms that it names."""
 
-import re
-from collections.abc import Collection, Iterator
-from typing import Annotated, Any
+from typing import Annotated
 
 import archspec.cpu
 from pydantic import Field, PositiveInt
 
 from hpcml.model import schema, versions
-from hpcml.model.document import Document, Key
-from hpcml.model.errors import Problem, nearest, suggest
+from hpcml.model.document import Key
 from hpcml.model.schema import AbsolutePath, Model, Name, Numeric, Several, Version, one_of
 
 LOCAL = "local"
+#: Stands in a lock for a prefix that only a module knows. The module's name follows it, and the
+#: recipes put the real prefix in Spack's database when they are installed.
+BY_MODULE = "/by-module/"
 
 Target = Annotated[str, schema.among(lambda: archspec.cpu.TARGETS, "a CPU that archspec knows")]
 Module = Annotated[str, schema.matching(r"[\w.+/-]+", "a module name", "rocm/6.3.4")]
 Component = Annotated[
     str, schema.matching(rf"[a-z0-9-]+( +{schema.VARIANTS})?", "a package name", "'hip +rocm'")
 ]
+Program = Annotated[
+    str, schema.matching(r"/[^\0\n$]*|[\w.+-]+", "an absolute path or a command", "/usr/bin/gcc")
+]
+Stage = Annotated[
+    str,
+    schema.matching(r"/[^\0\n$]*|\$[A-Za-z_]\w*", "an absolute path or a variable", "$TMPDIR"),
+]
+#: The choices of `blas`, as Spack names them.
+BLAS = {"openblas": "openblas", "mkl": "intel-oneapi-mkl"}
+Blas = Annotated[str, one_of(*BLAS)]
 VariableName = Annotated[str, schema.matching(r"[A-Za-z_][A-Za-z0-9_]*", "a variable", "NCCL_NET")]
 
 
@@ -48,6 +58,9 @@ RUNTIMES = {
         collective="nccl",
     ),
 }
+
+
+PLUGINS = ("aws-ofi-nccl", "aws-ofi-rccl")
 
 
 class System(Model):
@@ -81,24 +94,31 @@ class Gpu(Model):
 
 class Fabric(Model):
     kind: Annotated[str, one_of("slingshot", "infiniband", "ethernet")]
+    plugin_package: Annotated[str, one_of(*PLUGINS)] = PLUGINS[0]
     plugin: Version | None = None
 
 
-class Compiler(Model):
+class Installed(Model):
+    """Software that the machine has, known by its prefix or its modules."""
+
+    version: Version
+    prefix: AbsolutePath | None = None
+    modules: Several[Module] = ()
+
+    @property
+    def place(self) -> str:
+        return self.prefix or BY_MODULE + self.modules[-1]
+
+
+class Compiler(Installed):
     name: Annotated[str, one_of("gcc")]
-    version: Version
-    prefix: AbsolutePath
-    c: AbsolutePath
-    cxx: AbsolutePath
-    fortran: AbsolutePath | None = None
-    modules: Several[Module] = ()
+    c: Program
+    cxx: Program
+    fortran: Program | None = None
 
 
-class External(Model):
-    version: Version
-    prefix: AbsolutePath
+class External(Installed):
     variants: schema.Variants | None = None
-    modules: Several[Module] = ()
     needs: Several[Name] = ()
     components: Several[Component] = ()
 
@@ -107,6 +127,8 @@ class Partition(Model):
     max_nodes: PositiveInt | None = None
     max_hours: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
     whole_nodes: bool = False
+    #: Which of gpu.arch its nodes have, where the site has several.
+    gpu: str | None = None
 
 
 class Scheduler(Model):
@@ -135,18 +157,37 @@ class Site(schema.File):
     compiler: Compiler
     mpi: Name
     externals: dict[Name, External]
+    builds: dict[Name, Version] = {}
     require: dict[Name, schema.Constraint] = {}
+    blas: Blas | None = None
+    archives: AbsolutePath | None = None
+    build_stage: Several[Stage] = ()
     scheduler: Scheduler | None = None
     containers: Annotated[str, one_of("none", "singularity", "apptainer")] = "none"
     variables: dict[VariableName, Variable] = {}
     sources: dict[str, str] = {}
     unverified: dict[str, str] = {}
+    notes: Several[str] = ()
     offline: bool = False
+
+    def version(self, name: str) -> str | None:
+        """Of an external, or of what Spack builds in its place."""
+        return self.externals[name].version if name in self.externals else self.builds.get(name)
+
+    def key_of(self, name: str) -> Key:
+        """Where that version is written."""
+        return ("externals", name, "version") if name in self.externals else ("builds", name)
+
+    @property
+    def modules(self) -> list[str]:
+        """In the order in which they are loaded: the compiler's, then as they are written."""
+        everything = (self.compiler, *self.externals.values())
+        return list(dict.fromkeys(module for one in everything for module in one.modules))
 
     @property
     def python(self) -> str:
         """Major and minor version."""
-        return ".".join(self.externals["python"].version.split(".")[:2])
+        return ".".join((self.version("python") or "").split(".")[:2])
 
     @property
     def slingshot(self) -> bool:
@@ -157,86 +198,5 @@ class Site(schema.File):
         if condition is None:
             return True
         name, _, ranges = condition.partition("@")
-        external = self.externals.get(name)
-        return external is not None and (not ranges or versions.within(external.version, ranges))
-
-
-def names(value: Any) -> list[str]:
-    """The text items of a value that has not been validated yet."""
-    items = value if isinstance(value, list | dict) else [value]
-    return [item for item in items if isinstance(item, str)]
-
-
-def cross_problems(site: Document, name: str, stacks: Collection[str]) -> Iterator[Problem]:
-    """Errors between keys. They are read from the raw data, so that no other error hides them."""
-    for stack in names(site.data.get("stacks")):
-        if stack not in stacks:
-            yield site.problem(("stacks",), f"there is no stack '{stack}'", suggest(stack, stacks))
-    if "offline" in site.data and name != LOCAL:
-        fix = "remove it, and give Spack a source mirror"
-        yield site.problem(("offline",), f"only the site '{LOCAL}' has an offline mode", fix)
-    yield from _external_problems(site)
-    yield from _hardware_problems(site)
-    yield from _reference_problems(site)
-
-
-def _at(site: Document, *key: str) -> Any:
-    value: Any = site.data
-    for part in key:
-        value = value.get(part) if isinstance(value, dict) else None
-    return value
-
-
-def _external_problems(site: Document) -> Iterator[Problem]:
-    if not isinstance(_at(site, "externals"), dict):
-        return
-    externals = names(_at(site, "externals"))
-    wanted: list[tuple[Key, str]] = [(("externals",), "python")]
-    wanted += [(("mpi",), mpi) for mpi in names(_at(site, "mpi"))]
-    wanted += [(("gpu", "runtime"), one) for one in RUNTIMES if one == _at(site, "gpu", "runtime")]
-    if _at(site, "fabric", "kind") == "slingshot":
-        wanted.append((("fabric", "kind"), "libfabric"))
-    for name in externals:
-        for need in names(_at(site, "externals", name, "needs")):
-            wanted.append((("externals", name, "needs"), need))
-    for key, name in wanted:
-        if name not in externals:
-            fix = "add it with its version and prefix"
-            if close := nearest(name, externals):
-                # Under these two keys the user wrote the name; elsewhere it is ours.
-                written = key[-1] in ("mpi", "needs")
-                fix = f"did you mean '{close}'?" if written else f"is '{close}' meant to be it?"
-            yield site.problem(key, f"'{name}' is not among the externals", fix)
-
-
-def _hardware_problems(site: Document) -> Iterator[Problem]:
-    for name, runtime in RUNTIMES.items():
-        for arch in names(_at(site, "gpu", "arch")) if name == _at(site, "gpu", "runtime") else ():
-            if not re.fullmatch(runtime.arch_pattern, arch):
-                fix = f"write it like {runtime.arch_example}"
-                yield site.problem(("gpu", "arch"), f"'{arch}' is not a {name} target", fix)
-    cpus = names(_at(site, "cpu", "login")) + names(_at(site, "cpu", "compute"))
-    families = {
-        archspec.cpu.TARGETS[cpu].family.name for cpu in cpus if cpu in archspec.cpu.TARGETS
-    }
-    if len(families) > 1:
-        cause = f"mixes the families {' and '.join(sorted(families))}"
-        yield site.problem(
-            ("cpu",), cause, "give as `login` the CPU of the nodes that you build on"
-        )
-
-
-def _reference_problems(site: Document) -> Iterator[Problem]:
-    sources = names(_at(site, "sources"))
-    for variable in names(_at(site, "variables")):
-        source = _at(site, "variables", variable, "source")
-        if isinstance(source, str) and source not in sources:
-            fix = suggest(source, sources) if sources else "add it under `sources`"
-            key = ("variables", variable, "source")
-            yield site.problem(key, f"'{source}' is not among the sources", fix)
-    written = {".".join(map(str, key)) for key in site.marks}
-    for fact in names(_at(site, "unverified")):
-        if fact not in written:
-            close = suggest(fact, written)
-            fix = close if close.endswith("?") else "name a key like os.glibc"
-            yield site.problem(("unverified", fact), "names no key of this site", fix)
+        version = self.version(name)
+        return version is not None and (not ranges or versions.within(version, ranges))

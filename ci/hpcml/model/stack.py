@@ -1,13 +1,17 @@
 """A stack: the Python packages to install, in one line of versions for each kind of GPU."""
 
-from typing import Annotated
+import itertools
+from dataclasses import replace
+from typing import Annotated, Any
 
 from packaging.requirements import InvalidRequirement, Requirement
-from packaging.utils import canonicalize_name
-from pydantic import AfterValidator, Field
+from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
+from pydantic import AfterValidator, Field, model_validator
 
 from hpcml.model import schema
+from hpcml.model.document import Document
 from hpcml.model.schema import Model, Name, Numeric, Several, Version
+from hpcml.model.site import Blas, Variable, VariableName
 
 
 def _requirement(text: str) -> str:
@@ -20,6 +24,15 @@ def _requirement(text: str) -> str:
     return text
 
 
+def _wheel_name(text: str) -> str:
+    try:
+        parse_wheel_filename(text)
+    except InvalidWheelFilename as error:
+        fix = "write it like toy-1.0+cpu-py3-none-any.whl"
+        raise schema.invalid(f"{text!r} is not the name of a wheel", fix) from error
+    return text
+
+
 Wheel = Annotated[str, AfterValidator(_requirement)]
 Python = Annotated[str, schema.matching(r"3\.\d+", "a Python release", "3.12")]
 Family = Annotated[str, schema.one_of("x86_64", "aarch64", "ppc64le")]
@@ -29,19 +42,81 @@ def project_of(requirement: str) -> str:
     return canonicalize_name(Requirement(requirement).name)
 
 
+class Download(Model):
+    """A wheel that only its maker serves, so that its facts cannot be read from the index."""
+
+    file: Annotated[str, AfterValidator(_wheel_name)]
+    sha256: schema.Sha256
+    folder: Annotated[str, schema.matching(r"(https?|file)://\S+", "an address", "https://x.org/a")]
+    requires: Several[Wheel] = ()
+    #: Where the checksum and the requirements were read.
+    source: str
+
+    def runs_on(self, python: str, family: str) -> bool:
+        return any(
+            tag.interpreter in ("py3", f"cp{python.replace('.', '')}")
+            and tag.platform.endswith(("any", family))
+            for tag in parse_wheel_filename(self.file)[3]
+        )
+
+
 class Line(Model):
     when: schema.Condition | None = None
+    #: CUDA compute capabilities.
+    arch: schema.Ranges | None = None
+    driver: schema.Ranges | None = None
     python: Annotated[Several[Python], Field(min_length=1)]
     family: Annotated[Several[Family], Field(min_length=1)]
     glibc: Annotated[Numeric, schema.matching(r"2\.\d+", "a glibc release", "2.28")]
-    wheels: Annotated[Several[Wheel], Field(min_length=1)]
+    wheels: Several[Wheel] = ()
+    downloads: Several[Download] = ()
     build_wheels: Several[Wheel] = ()
     compiled: dict[Name, Version] = {}
+    source: dict[Name, Version] = {}
+    deprecated: bool = False
+    #: Build tools that `local` takes from the system, and offers to install.
+    tools: Several[Annotated[str, schema.one_of("cmake", "gmake")]] = ()
     require: dict[Name, schema.Constraint] = {}
     notes: Several[str] = ()
+
+    @property
+    def has_wheels(self) -> bool:
+        return bool(self.wheels or self.downloads)
+
+    @model_validator(mode="after")
+    def _installs_something(self) -> "Line":
+        if not self.has_wheels and not self.source:
+            raise schema.invalid("installs no framework", "give `wheels` or `source`")
+        return self
 
 
 class Stack(schema.File):
     title: str
-    example: str
+    extends: Name | None = None
+    #: The project whose version `list` shows; by default the one with the stack's name.
+    framework: Name | None = None
+    example: Annotated[Several[str], Field(min_length=1)]
+    blas: Blas | None = None
     lines: dict[Name, Line]
+    #: A CPU family or GPU runtime that no line serves, and why none can.
+    impossible: dict[str, str] = {}
+    variables: dict[VariableName, Variable] = {}
+    sources: dict[str, str] = {}
+
+
+def extended(own: Document, base: Document) -> Document:
+    """`own` laid over `base`. If it names lines it has only those, and adds to their lists."""
+    merged = own.over(base)
+    mine, inherited = own.data.get("lines"), base.data.get("lines")
+    if not isinstance(mine, dict) or not isinstance(inherited, dict):
+        return merged
+    lines = {name: merged.data["lines"][name] for name in mine if name in merged.data["lines"]}
+    for name, key in itertools.product(lines, ("wheels", "build_wheels", "notes")):
+        parts = [one.get(name) for one in (inherited, mine)]
+        if all(isinstance(part, dict) and part.get(key) for part in parts):
+            lines[name] = {**lines[name], key: [x for part in parts for x in _items(part, key)]}
+    return replace(merged, data={**merged.data, "lines": lines})
+
+
+def _items(line: Any, key: str) -> list[Any]:
+    return line[key] if isinstance(line[key], list) else [line[key]]

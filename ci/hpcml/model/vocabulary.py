@@ -1,4 +1,4 @@
-"""Holds a site's package names and variants against those that Spack's recipes know.
+"""Holds the package names and variants in a site and a stack against those that Spack knows.
 
 Spack ignores settings for a package that does not exist, and takes any variant of an external on
 trust. So a misspelt one would solve, to the wrong lock.
@@ -8,8 +8,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from hpcml.model.document import Document, Key
+from hpcml.model.document import Key
+from hpcml.model.environment import Environment
 from hpcml.model.errors import Problem, suggest
+from hpcml.model.pins import spack_name
 from hpcml.model.schema import Model
 from hpcml.model.site import RUNTIMES, Site
 
@@ -35,8 +37,18 @@ class Use:
     settings: str = ""
 
 
-def uses(site: Site) -> Iterator[Use]:
-    """Each place where the site names a Spack package."""
+def uses(env: Environment) -> Iterator[Use]:
+    """Each place where the site or the stack's line names a Spack package."""
+    yield from _site_uses(env.site)
+    for name, constraint in env.line.require.items():
+        yield Use(("lines", env.line_name, "require", name), name, constraint)
+    for name in env.line.source:
+        yield Use(("lines", env.line_name, "source", name), spack_name(name))
+
+
+def _site_uses(site: Site) -> Iterator[Use]:
+    for name in site.builds:
+        yield Use(("builds", name), name)
     for name, external in site.externals.items():
         key = ("externals", name)
         for index, component in enumerate(external.components or [name]):
@@ -52,8 +64,9 @@ def uses(site: Site) -> Iterator[Use]:
             yield Use(("gpu", "arch"), runtime.collective, f"{runtime.arch_variant}={arch}")
 
 
-def problems(site: Site, document: Document, known: Vocabulary) -> Iterator[Problem]:
-    for use in uses(site):
+def problems(env: Environment, known: Vocabulary) -> Iterator[Problem]:
+    for use in uses(env):
+        document = env.stack_document if use.key[0] == "lines" else env.site_document
         if use.package in known.variants:
             for cause, fix in _bad_settings(use, known.variants[use.package]):
                 yield document.problem(use.key, cause, fix)
@@ -61,12 +74,12 @@ def problems(site: Site, document: Document, known: Vocabulary) -> Iterator[Prob
             close = suggest(use.package, known.packages)
             fix = close if close.endswith("?") else "find its name with `spack list`"
             yield document.problem(use.key, f"Spack has no package '{use.package}'", fix)
-    if site.mpi in known.packages - known.mpis:
-        yield document.problem(("mpi",), f"'{site.mpi}' is not an MPI", suggest("", known.mpis))
+    if (mpi := env.site.mpi) in known.packages - known.mpis:
+        yield env.site_document.problem(("mpi",), f"'{mpi}' is not an MPI", suggest("", known.mpis))
 
 
 def _is_virtual(use: Use, known: Vocabulary) -> bool:
-    return use.key[0] == "require" and use.package in known.virtuals
+    return use.key[-2] == "require" and use.package in known.virtuals
 
 
 def _bad_settings(

@@ -44,6 +44,28 @@ def pretend_system(host: dict[str, str]) -> None:
     CompilerPropertyDetector.default_libc = glibc
 
 
+def skip_explanation() -> None:
+    """Report the solver's own errors at once. Spack's search for their causes can take minutes."""
+    from spack.solver import asp
+
+    def raise_if_errors(handler: Any) -> None:
+        errors = asp.extract_args(handler.model, "error")
+        ranked = sorted(((int(rank), text, args) for rank, text, *args in errors), reverse=True)
+        if ranked:
+            raise asp.UnsatisfiableSpecError(handler.message(ranked))
+
+    asp.ErrorHandler.raise_if_errors = raise_if_errors
+
+
+def certain_clashes(folder: Path, target: str) -> list[str]:
+    from clashes import Clashes
+
+    import spack.environment
+
+    with spack.environment.Environment(folder) as environment:
+        return list(Clashes(target).of_environment(list(environment.user_specs)))
+
+
 def source_ids(folder: Path) -> dict[str, str]:
     """What Spack will verify each download by; a tag or branch counts as nothing."""
     import spack.environment
@@ -60,11 +82,15 @@ def source_ids(folder: Path) -> dict[str, str]:
 
 def main() -> int:
     root, folder, host = Path(sys.argv[1]), Path(sys.argv[2]), json.loads(sys.argv[3])
-    sys.path[0] = str(root / "lib/spack")
+    sys.path.insert(0, str(root / "lib/spack"))
     pretend_cpu(host["target"])
     import spack.main
 
     pretend_system(host)
+    skip_explanation()
+    if clashes := certain_clashes(folder, host["target"]):
+        # Numbered as Spack numbers its own.
+        sys.exit("\n".join(f"    {number}. {one}" for number, one in enumerate(clashes, 1)))
     status = int(spack.main.main(["-e", str(folder), "concretize", "--force", "--quiet"]))
     if status == 0:
         (folder / "sources.json").write_text(json.dumps(source_ids(folder)), encoding="utf-8")

@@ -41,7 +41,7 @@ def of(project: Project, env: Environment) -> list[Finding]:
 def _other_pins(project: Project, checked: set[str]) -> Iterator[Finding]:
     for stack in project.stack_names():
         for one in pin_sets(project, stack):
-            stale = freshness.stale_pins(stack, stack, one.file, one.pins, one.request)
+            stale = freshness.stale_pins(one.stack, one.stack, one.file, one.pins, one.request)
             if stale and one.file not in checked:
                 yield stale
 

@@ -8,7 +8,7 @@ from hpcml.external.spack import Spack
 from hpcml.model import recipes
 from hpcml.model.document import digest
 from hpcml.model.environment import EVIDENCE, Environment
-from hpcml.model.errors import StepError
+from hpcml.model.errors import Problem, StepError, UserError
 from hpcml.model.findings import Report
 from hpcml.model.pins import spack_name
 from hpcml.model.project import Project
@@ -19,15 +19,34 @@ from hpcml.workflows import check, lock, machine
 from hpcml.workflows.console import Console
 
 
-def environment(project: Project, name: str, console: Console) -> Environment:
+def environment(
+    project: Project, name: str, console: Console, archives: Path | None = None
+) -> Environment:
+    if archives and not archives.is_dir():
+        raise UserError(Problem("is not a folder", "correct --archives", str(archives)))
     if project.locate(name)[0] == LOCAL:
         lock.environments(project, [name], console, force=False)
     env = project.environment(name)
     if errors := Report.of([], check.of(project, env)).errors:
         faults = "".join(f"\n  {one.message}; {one.fix}" for one in errors)
         raise StepError(f"{name} fails `hpcml check`, so nothing was installed:{faults}")
-    with_spack(env, machine.get_spack(project, console), console)
+    spack = machine.get_spack(project, console)
+    if folder := archives or (env.site.archives and Path(env.site.archives)):
+        _take_archives(env, spack, folder, console)
+    with_spack(env, spack, console)
     return env
+
+
+def _take_archives(env: Environment, spack: Spack, folder: Path, console: Console) -> None:
+    if not folder.is_dir():
+        console.say(f"The site's archives folder {folder} is not here; Spack will download them")
+        return
+    with console.working(f"Checking the archives in {folder}"):
+        taken = spack.take_archives(env.name, folder.absolute())
+    for package, file in taken.items():
+        console.say(f"{package} comes from {file}, whose checksum is right")
+    if not taken:
+        console.say(f"No file in {folder} has a checksum that {env.name} needs")
 
 
 def with_spack(env: Environment, spack: Spack, console: Console) -> None:
@@ -63,11 +82,11 @@ def with_pip(env: Environment, console: Console) -> Path:
             console.say(f"The pins are already installed in {folder}")
             return folder
         with console.working(f"Installing {len(pins.wheels)} pinned wheels with pip"):
-            venv.create(folder, Path(python.prefix) / f"bin/python{env.site.python}")
+            venv.create(folder, Path(python.place) / f"bin/python{env.site.python}")
             venv.install_wheels(folder, wheels)
         # In the stack's order, since one may need another to build.
         for name, requirement in sources.items():
             with console.working(f"Compiling {name} against {env.site.mpi} with pip"):
-                venv.compile_sources(folder, requirement, Path(mpi.prefix) / "bin/mpicc")
+                venv.compile_sources(folder, requirement, Path(mpi.place) / "bin/mpicc")
         files.publish({done: ""})
     return folder

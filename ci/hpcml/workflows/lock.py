@@ -35,8 +35,9 @@ def environments(
     project: Project, names: Sequence[str], console: Console, *, force: bool
 ) -> list[Outcome]:
     names = names or check.committed(project)
-    if any(site == LOCAL for site, _ in gather(partial(project.locate, name) for name in names)):
-        machine.detect_local(project, console, machine.get_spack(project, console))
+    places = gather(partial(project.locate, name) for name in names)
+    if local := [stack for site, stack in places if site == LOCAL]:
+        machine.detect_local(project, console, machine.get_spack(project, console), local)
     envs = gather(partial(project.environment, name) for name in names)
     return [Outcome(env.name, update(project, env, console, force=force)) for env in envs]
 
@@ -74,10 +75,11 @@ def update(project: Project, env: Environment, console: Console, *, force: bool 
 
 def _solve(project: Project, env: Environment, pins: Pins, console: Console) -> Solution:
     spack = machine.get_spack(project, console)
-    text = manifest.render(env, manifest.build(env, pins, root=str(spack.project)))
+    data = manifest.build(env, pins, root=str(spack.project))
+    text = manifest.render(env, manifest.solver_part(data) | {"view": False})
     with console.working(f"Solving {env.name} for {env.host['os']} on {env.host['target']}"):
-        known = spack.vocabulary(env.repos, {use.package for use in vocabulary.uses(env.site)})
-        if problems := list(vocabulary.problems(env.site, env.site_document, known)):
+        known = spack.vocabulary(env.repos, {use.package for use in vocabulary.uses(env)})
+        if problems := list(vocabulary.problems(env, known)):
             raise UserError(*sorted(problems, key=lambda problem: (problem.file, problem.line)))
         return spack.solve(text, env.host)
 
@@ -104,6 +106,7 @@ def _publish(project: Project, env: Environment, pins: Pins, solution: Solution)
         {
             env.folder / LOCK: solution.lock,
             env.folder / MANIFEST: manifest.render(env, data),
+            **{env.folder / file: text for file, text in manifest.stage_files(env.site).items()},
             env.folder / VERSIONS: listing.render(env.name, lock),
             env.folder / RECORD: files.as_json(record),
         }

@@ -1,6 +1,7 @@
 """Gets this machine ready: the pinned Spack, system packages, and the `local` site."""
 
 import shlex
+from collections.abc import Iterable
 
 from hpcml.external import apt, checkout, files, host
 from hpcml.external.spack import Spack
@@ -46,13 +47,17 @@ def install_system_packages(console: Console, needs: list[Need]) -> None:
         raise UserError(Problem(missing, f"run `{command}`, then try again"))
 
 
-def detect_local(project: Project, console: Console, spack: Spack | None) -> None:
+def detect_local(
+    project: Project, console: Console, spack: Spack | None, stacks: Iterable[str] = ()
+) -> None:
     """Write the `local` site. With no Spack there is no offline mode to decide on."""
     path = project.root / site_file(LOCAL)
     if path.exists() and not path.read_bytes().startswith(local_site.HEADER[:30].encode()):
         cause = f"hpcml did not write this file, and the name '{LOCAL}' is kept for detection"
         raise UserError(Problem(cause, "rename its folder", site_file(LOCAL)))
-    install_system_packages(console, host.needs())
+    lines = [line for name in stacks for line in project.stack(name).lines.values()]
+    tools = [tool for line in lines if line.when is None for tool in line.tools]
+    install_system_packages(console, host.needs() + host.tools_needed(tools))
     found = host.detect()
     console.say(
         f"This machine: {found.system.name}, {found.cpu}, gcc {found.compiler.version}, "
@@ -62,4 +67,4 @@ def detect_local(project: Project, console: Console, spack: Spack | None) -> Non
     if offline:
         why = "HPCML_OFFLINE is set" if checkout.offline() else "GitHub cannot be reached"
         console.say(f"Offline mode ({why}): a small script stands in for Spack's compiler wrapper")
-    files.publish({path: local_site.render(found, project.stack_names(), offline=offline)})
+    files.publish({path: local_site.render(found, project.local_stacks(), offline=offline)})

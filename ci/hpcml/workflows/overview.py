@@ -1,13 +1,19 @@
 """`hpcml list` and `hpcml show`, as the data that --json prints."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from hpcml.checks import freshness
+from hpcml.checks import bundled, freshness
 from hpcml.generate.listing import origin
+from hpcml.model import fit
 from hpcml.model.environment import Environment
-from hpcml.model.project import Project, gather
+from hpcml.model.lock import Lock
+from hpcml.model.pins import spack_name
+from hpcml.model.project import Project, gather, stack_file
 from hpcml.model.site import LOCAL, Site
+from hpcml.model.stack import Stack
+from hpcml.workflows import trials
 
 
 def status(env: Environment) -> str:
@@ -20,44 +26,86 @@ def status(env: Environment) -> str:
     return "installed" if evidence and evidence.lock == lock.digest else "solved"
 
 
-def _gpu(site: Site) -> str:
+def _gpu(site: Site, lock: Lock | None) -> str:
+    """With the ROCm or CUDA that runs, which may be a wheel's."""
     if site.gpu is None:
         return "CPU"
-    return (
-        f"{','.join(site.gpu.arch)}, {site.gpu.runtime} {site.externals[site.gpu.runtime].version}"
-    )
+    runtime = site.gpu.runtime
+    inside = bundled.toolkits(lock, runtime) if lock else set()
+    return f"{','.join(site.gpu.arch)}, {runtime} {max(inside, default=site.version(runtime))}"
+
+
+def framework(stack_name: str, stack: Stack) -> str:
+    return stack.framework or stack.extends or stack_name
+
+
+def _version(env: Environment) -> str | None:
+    name, pins = framework(env.stack_name, env.stack), env.pins()
+    pinned = pins.wheels[name].version if pins and name in pins.wheels else None
+    return env.line.source.get(name) or env.line.compiled.get(name) or pinned
 
 
 def _summary(env: Environment) -> dict[str, Any]:
-    pins = env.pins()
-    framework = pins.wheels.get(env.stack_name) if pins else None
     return {
         "name": env.name,
         "site": env.site_name,
         "stack": env.stack_name,
-        "version": framework.version if framework else None,
-        "gpu": _gpu(env.site),
-        "mpi": f"{env.site.mpi} {env.site.externals[env.site.mpi].version}",
+        "version": _version(env),
+        "from": "source" if env.line.source else "wheels",
+        "gpu": _gpu(env.site, env.lock()),
+        "mpi": f"{env.site.mpi} {env.site.version(env.site.mpi)}",
         "status": status(env),
     }
 
 
+def _impossible(project: Project, sites: dict[str, Site]) -> Iterator[dict[str, str]]:
+    """Each stack that a site cannot have. A flavour such as jax-source goes with its stack."""
+    stacks = project.stack_names()
+    for stack_name in stacks:
+        if stack_name.rpartition("-")[0] in stacks:
+            continue
+        stack = project.stack(stack_name)
+        for name, site in sites.items():
+            if not isinstance(misfits := fit.choose(site, stack_name, stack), str):
+                facts = ", ".join(one.has for one in misfits)
+                absent = f"{stack_file(stack_name)} has no line for {facts}"
+                why = misfits[0].cause if misfits[0].lasting else absent
+                yield {"name": f"{name}-{stack_name}", "why": why}
+
+
 def matrix(project: Project) -> dict[str, Any]:
     def row(name: str, site: str, stack: str) -> dict[str, Any]:
-        if site != LOCAL or project.local_detected:
+        if site != LOCAL or (project.local_detected and project.fits_local(stack)):
             return _summary(project.environment(name))
-        unknown = {"version": None, "gpu": "CPU", "mpi": None, "status": "not solved"}
-        return {"name": name, "site": site, "stack": stack, **unknown}
+        unknown = {"version": None, "from": "wheels", "gpu": "CPU", "mpi": None}
+        return {"name": name, "site": site, "stack": stack, **unknown, "status": "not solved"}
 
     rows = gather(partial(row, name, *pair) for name, pair in project.environment_names().items())
     sites = {name: project.site(name) for name in project.site_names()}
+    local = {LOCAL: project.site(LOCAL)} if project.local_detected else {}
     return {
         "environments": rows,
+        "impossible": sorted(_impossible(project, sites | local), key=lambda one: one["name"]),
         "sites": [
             {"name": name, "title": site.title, "status": site.status, "stacks": list(site.stacks)}
             for name, site in sites.items()
         ],
     }
+
+
+def published(project: Project) -> list[list[str]]:
+    """The matrix as the committed files show it, whatever this machine has done."""
+    rows = []
+    for name, (site, stack) in project.environment_names().items():
+        if site != LOCAL:
+            one = _summary(project.environment(name))
+            rows.append([name, one["version"], one["from"], one["gpu"], one["status"]])
+        elif trial := trials.read(project.root, name):
+            version = trial.versions[spack_name(framework(stack, project.stack(stack)))]
+            since = "" if trials.is_current(project.root, trial) else "; changed since"
+            ran = f"[installed and ran]({trials.file_of(name)}) on {trial.date}{since}"
+            rows.append([name, version, "wheels", "CPU", ran])
+    return rows
 
 
 def details(project: Project, name: str) -> dict[str, Any]:
@@ -80,9 +128,10 @@ def details(project: Project, name: str) -> dict[str, Any]:
             for node in (lock.nodes if lock else ())
         ],
         "variables": [
-            {"name": key, **one.model_dump(exclude={"when"}), "source": site.sources[one.source]}
-            for key, one in env.variables.items()
+            {"name": key, **one.model_dump(exclude={"when"})} for key, one in env.variables.items()
         ],
-        "notes": list(env.line.notes),
+        "notes": [*env.line.notes, *site.notes],
+        "examples": list(env.stack.example),
+        "blas": env.blas,
         "unverified": site.unverified,
     }

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from packaging.utils import canonicalize_name, parse_wheel_filename
+
 from hpcml.external import files, index
 from hpcml.generate import wheels
 from hpcml.model.environment import PINS, read_generated
@@ -33,26 +35,29 @@ class Change:
 
 def pin_sets(project: Project, stack: str) -> Iterator[PinSet]:
     """Each set that the stack asks for, with what is on disk for it."""
+    owner = project.pins_owner(stack)
     for name, line in project.stack(stack).lines.items():
-        for python, family in itertools.product(line.python, line.family):
+        for python, family in itertools.product(
+            line.python, line.family if line.has_wheels else ()
+        ):
             request = Request.of(line, python, family)
-            file = str(PINS / f"{request.name(stack, name)}.json")
-            yield PinSet(stack, file, request, read_generated(Pins, project.root, file))
+            file = str(PINS / f"{request.name(owner, name)}.json")
+            yield PinSet(owner, file, request, read_generated(Pins, project.root, file))
 
 
 def refresh(
     project: Project, stacks: Sequence[str], console: Console, *, keep: bool
 ) -> list[Change]:
     """Resolve to the newest wheels allowed. Nothing is written unless every set resolves."""
-    sets = [one for stack in stacks or project.stack_names() for one in pin_sets(project, stack)]
+    chosen = stacks or project.stack_names()
+    sets = {one.file: one for stack in chosen for one in pin_sets(project, stack)}
     texts: dict[Path, str] = {}
     changes = []
-    metadata: dict[str, str] = {}
-    for one in sets:
+    for one in sets.values():
         if keep and one.pins and one.pins.request == one.request:
             continue
         with console.working(f"Resolving {Path(one.file).stem}"):
-            pinned = {r.project: _pin(r, one.request, metadata) for r in index.resolve(one.request)}
+            pinned = _resolve(one.request)
         for name in pinned:
             recipe = project.root / recipe_path(WHEEL_REPO, spack_name(name))
             if not recipe.exists():
@@ -72,11 +77,20 @@ def _version(pin: Pin | None) -> str | None:
     return pin.version if pin else None
 
 
-def _pin(release: index.Release, request: Request, metadata: dict[str, str]) -> Pin:
-    file = wheels.best_file(release.files, request)
-    if file is None:
-        wanted = f"Python {request.python} on {request.family}"
-        raise StepError(f"the index has no checksummed wheel of {release.project} for {wanted}")
-    if file not in metadata:
-        metadata[file] = index.metadata(release, file, request.python, wheels.platforms(request))
-    return wheels.pin(file, release.files[file], metadata[file], request)
+def _resolve(request: Request) -> dict[str, Pin]:
+    stand_ins = {one.file: wheels.stand_in_metadata(one) for one in request.downloads}
+    downloads = {parse_wheel_filename(one.file)[0]: one for one in request.downloads}
+    chosen, metadata = {}, {}
+    for release in index.resolve(request, stand_ins):
+        if download := downloads.get(canonicalize_name(release.project)):
+            chosen[release.project] = (download.file, download.sha256)
+            metadata[release.project] = stand_ins[download.file]
+            continue
+        file = wheels.best_file(release.files, request)
+        if file is None:
+            wanted = f"Python {request.python} on {request.family}"
+            raise StepError(f"the index has no checksummed wheel of {release.project} for {wanted}")
+        chosen[release.project] = (file, release.files[file])
+        platforms = wheels.platforms(request)
+        metadata[release.project] = index.metadata(release, file, request.python, platforms)
+    return {name: wheels.pin(*found, metadata, request) for name, found in chosen.items()}

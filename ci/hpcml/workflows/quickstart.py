@@ -43,7 +43,7 @@ def run(project: Project, console: Console) -> Outcome:
     else:
         venv = install.with_pip(env, console)
 
-    with console.working(f"[4/4] Running {env.stack.example} on {RANKS} MPI ranks"):
+    with console.working(f"[4/4] Running {env.stack.example[0]} on {RANKS} MPI ranks"):
         return Outcome(env, venv, _run_example(env, spack, venv))
 
 
@@ -72,9 +72,9 @@ def _spack_if_possible(project: Project, console: Console) -> Spack | None:
 
 
 def _run_example(env: Environment, spack: Spack | None, venv: Path | None) -> str:
-    mpiexec = Path(env.site.externals[env.site.mpi].prefix) / "bin/mpiexec"
+    mpiexec = Path(env.site.externals[env.site.mpi].place) / "bin/mpiexec"
     python = (venv or env.folder / ".spack-env/view") / "bin/python"
-    example = [python, env.root / env.stack.example, f"--ranks={RANKS}"]
+    example = [python, env.root / env.stack.example[0], f"--ranks={RANKS}"]
     command = list(map(str, [mpiexec, "-n", RANKS, *example]))
     if spack:
         result = spack.run_in(env.name, command, RUN_SECONDS)

@@ -1,14 +1,13 @@
-# Lassen was retired in October 2025, so nothing can be validated on it. It has no jax
-# environment: there is no jaxlib for POWER after 0.4.7.
+# Lassen was retired in October 2025, so nothing can be validated on it.
 format: 1
 title: Lassen (LLNL, USA)
 status: retired
-stacks: []
+platforms: [nvidia-infiniband]
+stacks: [dlio, pytorch]
 
 os: {name: rhel7, glibc: "2.17", glibc_prefix: /usr}
 cpu: {login: power9le, compute: power9le}
-gpu: {runtime: cuda, arch: 70, per_node: 4}
-fabric: {kind: infiniband}
+gpu: {arch: 70, per_node: 4}
 
 compiler:
   name: gcc
@@ -30,7 +29,7 @@ externals:
     variants: +allow-unsupported-compilers
     modules: [cuda/11.8.0]
   cmake: {version: 3.29.2, prefix: /usr/tce/packages/cmake/cmake-3.29.2}
-  python: {version: 3.8.2, prefix: /usr/tce/packages/python/python-3.8.2}
+  python: {version: 3.11.5, modules: [python/3.11.5]}
 
 scheduler:
   kind: lsf

@@ -10,6 +10,8 @@ import inspect
 import os
 from typing import Any, Iterator, List
 
+from spack_repo.hpcml.build_systems import modules
+
 import spack.environment
 from spack.package import (
     Executable,
@@ -40,18 +42,27 @@ class HostGuard(PackageBase):
 
     def __init__(self, spec: Spec) -> None:
         super().__init__(spec)
-        if HostGuard._host_checked or os.environ.get(OVERRIDE) or not _installing():
+        if HostGuard._host_checked or not _installing():
             return
         HostGuard._host_checked = True
         environment = spack.environment.active_environment()
-        found = differences(environment.all_specs()) if environment else []
-        if found:
+        specs = environment.all_specs() if environment else []
+        found, prefixes = differences(specs), None
+        if modules.of_site(specs):
+            try:
+                prefixes = modules.prefixes(specs)
+                found += modules.moved(prefixes)
+            except modules.ModuleError as error:
+                found.append(str(error))
+        if found and not os.environ.get(OVERRIDE):
             raise WrongHostError(
                 f"{environment.name} was solved for another machine; nothing was installed",
                 "\n".join(f"  - {line}" for line in found)
                 + "\nOn the right machine, correct its site.yaml and run `hpcml lock`. To try the"
                 f" stack here, run `hpcml quickstart`. {OVERRIDE}=1 installs regardless.",
             )
+        if prefixes is not None:
+            modules.register(prefixes, modules.of_site(specs))
 
 
 def _installing() -> bool:
@@ -65,7 +76,8 @@ def _installing() -> bool:
 
 def differences(specs: List[Spec]) -> List[str]:
     """One line for each fact in the concrete `specs` that this machine contradicts."""
-    externals = sorted((spec for spec in specs if spec.external), key=lambda spec: spec.name)
+    externals = [spec for spec in specs if spec.external and not modules.by_module(spec)]
+    externals.sort(key=lambda spec: spec.name)
     lines = [
         *_system([spec for spec in specs if not spec.external]),
         *_glibc(externals),
@@ -118,7 +130,7 @@ def _compilers(externals: List[Spec]) -> Iterator[str]:
         if not os.path.isdir(spec.external_path or "/"):
             continue
         programs: Any = spec.extra_attributes.get("compilers", {})
-        missing = [path for path in programs.values() if not which_string(path)]
+        missing = [path for path in programs.values() if "/" in path and not which_string(path)]
         yield from (f"{path} does not exist ({spec.name}@{spec.version})" for path in missing)
         # A compiler that needs modules may not start without them.
         if spec.name == "gcc" and "c" in programs and not missing and not spec.external_modules:

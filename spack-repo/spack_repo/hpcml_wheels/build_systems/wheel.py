@@ -3,11 +3,14 @@
 import functools
 import json
 import os
+import re
 from pathlib import Path
 from typing import Any, Dict, List
+from urllib.parse import quote
 
 from spack_repo.builtin.build_systems.generic import Package
 from spack_repo.builtin.build_systems.python import PythonExtension
+from spack_repo.builtin.packages.py_pip import package as py_pip
 from spack_repo.hpcml.build_systems.host_guard import HostGuard
 from spack_repo.hpcml.build_systems.package_index import FromIndex
 
@@ -20,6 +23,7 @@ from spack.package import (
     conflicts,
     depends_on,
     extends,
+    variant,
     version,
 )
 
@@ -37,6 +41,13 @@ def _pin_sets() -> List[Dict[str, Any]]:
     return sets
 
 
+def _upstream_variants(project: str) -> List[str]:
+    """Read as text: a recipe imported in the midst of a class would take its directives."""
+    recipe = Path(py_pip.__file__).parents[1] / f"py_{project.replace('-', '_')}/package.py"
+    text = recipe.read_text(encoding="utf-8") if recipe.exists() else ""
+    return sorted(set(re.findall(r'''\bvariant\(\s*"([\w-]+)"''', text)))
+
+
 def pinned(project: str) -> None:
     """Declare a version, with its requirements, for each file of `project` in ../pins.
 
@@ -45,6 +56,9 @@ def pinned(project: str) -> None:
     """
     if project != "pip":
         depends_on("py-pip", type="build")
+    for name in _upstream_variants(project):
+        # Spack stops at a recipe that names a variant that we lack, even one that is not in use.
+        variant(name, default="none", values="*", when="@=0", description="Not in the wheel")
     seen: Dict[str, str] = {}
     for pins in _pin_sets():
         wheel = pins["wheels"].get(project)
@@ -80,11 +94,22 @@ class WheelPackage(HostGuard, FromIndex, Package, PythonExtension):
     def headers(self) -> HeaderList:
         return HeaderList([])
 
-    def index_file(self, version: Any) -> str:
+    def _pin(self, version: Any) -> Dict[str, Any]:
+        """Empty for a version that was never pinned, such as an external's."""
         wheels = (pins["wheels"].get(self.project, {}) for pins in _pin_sets())
-        files = {wheel.get("spack_version"): wheel.get("file") for wheel in wheels}
-        # Spack also asks for versions that were never pinned, such as an external's.
-        return files.get(str(version)) or super().index_file(version)
+        return next((one for one in wheels if one.get("spack_version") == str(version)), {})
+
+    def index_file(self, version: Any) -> str:
+        return self._pin(version).get("file") or super().index_file(version)
+
+    def url_for_version(self, version: Any) -> str:
+        if "folder" in self._pin(version):
+            return f"{self._pin(version)['folder'].rstrip('/')}/{quote(self.index_file(version))}"
+        return super().url_for_version(version)
+
+    @property
+    def site_packages(self) -> Prefix:
+        return Prefix(os.path.join(self.prefix, self["python-venv"].platlib))
 
     def pip_program(self, wheel: str) -> List[str]:
         """The arguments that make Python run pip."""

@@ -1,5 +1,6 @@
 import os
 
+from spack_repo.hpcml.build_systems.old_gpus import cudnn_for_old_gpus
 from spack_repo.hpcml_wheels.build_systems.gpu_wheel import cuda_archs
 from spack_repo.hpcml_wheels.build_systems.wheel import WheelPackage, pinned
 
@@ -11,17 +12,16 @@ class PyJaxCuda12Pjrt(WheelPackage):
 
     pinned("jax-cuda12-pjrt")
 
-    # Bounds are those of jax-cuda12-plugin 0.10.2[with-cuda]; read them again for any other.
-    requires("@0.10.2")
+    # Bounds are those of jax-cuda12-plugin[with-cuda]; read them again for any other release.
+    requires("@0.10.2,0.11.2")
     cuda_archs(oldest=52)
 
     with default_args(type=("link", "run")):
         depends_on("cuda@12.6.3:12")
         depends_on("cudnn@9.8:9")
+        depends_on("cudnn@9.10.2:", when="@0.11:")
         depends_on("nccl@2.18.1:")
-        # cuDNN 9.11 dropped everything before Turing; its recipe does not know.
-        for _arch in ("52", "53", "60", "61", "62", "70", "72"):
-            depends_on("cudnn@:9.10", when=f"cuda_arch={_arch}")
+    cudnn_for_old_gpus()
 
     def setup_run_environment(self, env: EnvironmentModifications) -> None:
         """XLA opens these libraries by name, and compiles with CUDA's ptxas and libdevice."""

@@ -9,8 +9,9 @@ class PyJaxCuda12Plugin(WheelPackage):
 
     pinned("jax-cuda12-plugin")
 
-    requires("@0.10.2")
+    requires("@0.10.2,0.11.2")
     cuda_archs(oldest=52)
 
     # The wheel does not say so, but it works only with the JAX of its own version.
-    depends_on("py-jax@0.10.2", type="run")
+    depends_on("py-jax@0.10.2", type="run", when="@0.10.2")
+    depends_on("py-jax@0.11.2", type="run", when="@0.11.2")

@@ -1,0 +1,126 @@
+"""The errors of a site file that lie between its keys."""
+
+import re
+from collections.abc import Collection, Iterator
+from typing import Any
+
+import archspec.cpu
+
+from hpcml.model.document import Document, Key
+from hpcml.model.errors import Problem, nearest, suggest
+from hpcml.model.site import LOCAL, RUNTIMES
+
+
+def names(value: Any) -> list[str]:
+    """The text items of a value that has not been validated yet."""
+    items = value if isinstance(value, list | dict) else [value]
+    return [item for item in items if isinstance(item, str)]
+
+
+def cross_problems(site: Document, name: str, stacks: Collection[str]) -> Iterator[Problem]:
+    """Errors between keys. They are read from the raw data, so that no other error hides them."""
+    for stack in names(site.data.get("stacks")):
+        if stack not in stacks:
+            yield site.problem(("stacks",), f"there is no stack '{stack}'", suggest(stack, stacks))
+    if "offline" in site.data and name != LOCAL:
+        fix = "remove it, and give Spack a source mirror"
+        yield site.problem(("offline",), f"only the site '{LOCAL}' has an offline mode", fix)
+    yield from _external_problems(site)
+    yield from _place_problems(site)
+    yield from _hardware_problems(site)
+    yield from source_problems(site)
+    yield from _unverified_problems(site)
+
+
+def _at(site: Document, *key: str) -> Any:
+    value: Any = site.data
+    for part in key:
+        value = value.get(part) if isinstance(value, dict) else None
+    return value
+
+
+def _external_problems(site: Document) -> Iterator[Problem]:
+    if not isinstance(_at(site, "externals"), dict):
+        return
+    externals = names(_at(site, "externals"))
+    builds = names(_at(site, "builds"))
+    for name in builds:
+        if name in externals:
+            yield site.problem(("builds", name), "is also among the externals", "keep one")
+        elif name == "rocm":
+            fix = "give the system's under `externals`"
+            yield site.problem(("builds", name), "hpcml does not build ROCm", fix)
+    wanted: list[tuple[Key, str]] = [(("externals",), "python")]
+    wanted += [(("gpu", "runtime"), one) for one in RUNTIMES if one == _at(site, "gpu", "runtime")]
+    wanted = [(key, name) for key, name in wanted if name not in builds]
+    wanted += [(("mpi",), mpi) for mpi in names(_at(site, "mpi"))]
+    if _at(site, "fabric", "kind") == "slingshot":
+        wanted.append((("fabric", "kind"), "libfabric"))
+    for name in externals:
+        for need in names(_at(site, "externals", name, "needs")):
+            wanted.append((("externals", name, "needs"), need))
+    for key, name in wanted:
+        if name not in externals:
+            fix = "add it with its version and prefix"
+            if close := nearest(name, externals):
+                # Under these two keys the user wrote the name; elsewhere it is ours.
+                written = key[-1] in ("mpi", "needs")
+                fix = f"did you mean '{close}'?" if written else f"is '{close}' meant to be it?"
+            yield site.problem(key, f"'{name}' is not among the externals", fix)
+
+
+def _place_problems(site: Document) -> Iterator[Problem]:
+    for key in [("compiler",), *(("externals", name) for name in names(_at(site, "externals")))]:
+        entry = _at(site, *key)
+        # A misspelt key has its own error.
+        if isinstance(entry, dict) and not entry.get("prefix") and not entry.get("modules"):
+            others = [other for other in entry if other not in ("prefix", "modules")]
+            if not any(nearest(other, ["prefix", "modules"]) for other in others):
+                yield site.problem((*key, "prefix"), "is missing", "add it, or `modules`")
+    for language in ("c", "cxx", "fortran"):
+        program = _at(site, "compiler", language)
+        if isinstance(program, str) and "/" not in program and not _at(site, "compiler", "modules"):
+            cause = f"'{program}' is not an absolute path, and the compiler has no modules"
+            yield site.problem(("compiler", language), cause, f"write it like /usr/bin/{program}")
+
+
+def _hardware_problems(site: Document) -> Iterator[Problem]:
+    archs = names(_at(site, "gpu", "arch"))
+    for partition in names(_at(site, "scheduler", "partitions")):
+        key = ("scheduler", "partitions", partition, "gpu")
+        if isinstance(arch := _at(site, *key), str) and arch not in archs:
+            yield site.problem(key, f"'{arch}' is not in gpu.arch", suggest(arch, archs))
+    for name, runtime in RUNTIMES.items():
+        for arch in archs if name == _at(site, "gpu", "runtime") else ():
+            if not re.fullmatch(runtime.arch_pattern, arch):
+                fix = f"write it like {runtime.arch_example}"
+                yield site.problem(("gpu", "arch"), f"'{arch}' is not a {name} target", fix)
+    cpus = names(_at(site, "cpu", "login")) + names(_at(site, "cpu", "compute"))
+    families = {
+        archspec.cpu.TARGETS[cpu].family.name for cpu in cpus if cpu in archspec.cpu.TARGETS
+    }
+    if len(families) > 1:
+        cause = f"mixes the families {' and '.join(sorted(families))}"
+        yield site.problem(
+            ("cpu",), cause, "give as `login` the CPU of the nodes that you build on"
+        )
+
+
+def source_problems(site: Document) -> Iterator[Problem]:
+    """A stack's variables have sources too."""
+    sources = names(_at(site, "sources"))
+    for variable in names(_at(site, "variables")):
+        source = _at(site, "variables", variable, "source")
+        if isinstance(source, str) and source not in sources:
+            fix = suggest(source, sources) if sources else "add it under `sources`"
+            key = ("variables", variable, "source")
+            yield site.problem(key, f"'{source}' is not among the sources", fix)
+
+
+def _unverified_problems(site: Document) -> Iterator[Problem]:
+    written = {".".join(map(str, key)) for key in site.marks}
+    for fact in names(_at(site, "unverified")):
+        if fact not in written:
+            close = suggest(fact, written)
+            fix = close if close.endswith("?") else "name a key like os.glibc"
+            yield site.problem(("unverified", fact), "names no key of this site", fix)

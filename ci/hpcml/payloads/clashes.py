@@ -1,0 +1,95 @@
+"""Finds, without a solve, a request that the recipes cannot meet, and says which two facts clash.
+
+Only what is certain counts: a package's version, the variants that the manifest requires, and the
+target. So it may miss a clash, which the solve then finds, but it never reports a false one.
+"""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+import spack.config
+import spack.deptypes
+import spack.repo
+from spack.spec import Spec
+
+#: How many dependencies away from a root to look.
+DEPTH = 3
+
+
+class Clashes:
+    def __init__(self, target: str) -> None:
+        self.machine = f"platform=linux target={target}"
+        self.packages = spack.config.CONFIG.get("packages")
+        self.known: dict[tuple[str, int], str | None] = {}
+
+    def of_environment(self, roots: list[Any]) -> list[str]:
+        return list(dict.fromkeys(filter(None, (self.reason(root, DEPTH) for root in roots))))
+
+    def reason(self, wanted: Any, depth: int) -> str | None:
+        """Why no version of the package can be `wanted`, as it holds for the newest."""
+        key = (str(wanted), depth)
+        if key not in self.known:
+            self.known[key] = self._reason(wanted, depth)
+        return self.known[key]
+
+    def _reason(self, wanted: Any, depth: int) -> str | None:
+        name = wanted.name
+        if depth == 0 or spack.repo.PATH.is_virtual(name) or not spack.repo.PATH.exists(name):
+            return None
+        settings = self.packages.get(name, {})
+        if settings.get("buildable") is False:
+            external = Spec(settings["externals"][0]["spec"])
+            fits = external.versions.intersects(wanted.versions)
+            asked = [one for one in self._required(name) if not one.intersects(external)]
+            if asked:
+                return f"{asked[0]} is asked for, but the site has {_short(external)}"
+            return None if fits else f"the site has {_short(external)}"
+        spec = Spec(f"{name} {self.machine}")
+        required = self._required(name)
+        for one, other in itertools.combinations(required, 2):
+            if not one.intersects(other):
+                return f"{one} and {other} are both asked for"
+        for one in [wanted, *required]:
+            if not spec.intersects(one):
+                return f"{one} is asked for"
+            spec.constrain(one, deps=False)
+        recipe = spack.repo.PATH.get_pkg_class(name)
+        versions = sorted((v for v in recipe.versions if v.satisfies(spec.versions)), reverse=True)
+        if not versions:
+            return f"the recipe of {name} has no version {spec.versions}"
+        reasons = []
+        for version in versions:
+            node = spec.copy()
+            node.constrain(f"@={version}")
+            if not (found := next(self._against(recipe, node, depth), None)):
+                return None
+            reasons.append(found)
+        return reasons[0]
+
+    def _required(self, name: str) -> list[Any]:
+        required = self.packages.get(name, {}).get("require", [])
+        listed = [required] if isinstance(required, str) else required
+        return [Spec(f"{name} {one}") for one in listed if isinstance(one, str) and "%" not in one]
+
+    def _against(self, recipe: Any, node: Any, depth: int) -> Iterator[str]:
+        for when, conflicts in recipe.conflicts.items():
+            for conflict, message in conflicts if _holds(node, when) else ():
+                if _holds(node, conflict):
+                    why = f" ({message})" if message else ""
+                    both = " with ".join(filter(None, [str(conflict), str(when)]))
+                    yield f"the recipe of {_short(node)} refuses {both}{why}"
+        for when, dependencies in recipe.dependencies.items():
+            for dependency in dependencies.values() if _holds(node, when) else ():
+                needed = dependency.spec.copy(deps=False)
+                tested = dependency.depflag == spack.deptypes.TEST
+                if not tested and (found := self.reason(needed, depth - 1)):
+                    yield f"{_short(node)} needs {needed}, but {found}"
+
+
+def _holds(node: Any, condition: Any) -> bool:
+    return not condition.dependencies() and bool(node.satisfies(condition))
+
+
+def _short(spec: Any) -> str:
+    return f"{spec.name}@{str(spec.versions).lstrip('=')}"

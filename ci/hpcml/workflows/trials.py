@@ -1,0 +1,54 @@
+"""Records and reads the committed evidence that a `local` environment installs and runs."""
+
+import datetime
+from collections.abc import Sequence
+from pathlib import Path
+
+from hpcml.external import files
+from hpcml.model import recipes
+from hpcml.model.document import digest
+from hpcml.model.environment import PINS, Environment, read_generated
+from hpcml.model.pins import Pins
+from hpcml.model.record import Run, Trial
+from hpcml.model.schema import FORMAT
+
+
+def file_of(name: str) -> str:
+    return f"evidence/{name}.json"
+
+
+def record(env: Environment, runs: Sequence[Run], root: Path) -> None:
+    """Write what `runs` showed of the installed `env` into the clone at `root`."""
+    lock, inputs, site = env.lock(), env.record(), env.site
+    assert lock and inputs
+    examples = {file: recipes.file_digest(env.root, file) for file in env.stack.example}
+    trial = Trial(
+        format=FORMAT,
+        date=datetime.datetime.now(datetime.timezone.utc).date().isoformat(),
+        machine=f"{site.os.name}, {site.cpu.target}, gcc {site.compiler.version}, "
+        f"{site.mpi} {site.version(site.mpi)}, Python {site.version('python')}, no GPU",
+        lock=lock.digest,
+        files={
+            **{file: one for file, one in inputs.inputs.files.items() if "spack-repo/" in file},
+            **examples,
+        },
+        versions={node.name: node.release for node in lock.nodes if node.hash in lock.roots},
+        runs=tuple(runs),
+    )
+    files.publish({root / file_of(env.name): files.as_json(trial)})
+
+
+def read(root: Path, name: str) -> Trial | None:
+    return read_generated(Trial, root, file_of(name))
+
+
+def is_current(root: Path, trial: Trial) -> bool:
+    """Whether its pins, recipes and examples are still those of the clone."""
+
+    def now(file: str) -> str | None:
+        if Path(file).parent != PINS:
+            return recipes.file_digest(root, file) if (root / file).is_file() else None
+        pins = read_generated(Pins, root, file)
+        return digest(pins.content) if pins else None
+
+    return all(now(file) == then for file, then in trial.files.items())

@@ -1,0 +1,91 @@
+# Generated from the site, its platforms and the stack by `hpcml lock saga-pytorch-source`.
+spack:
+  specs:
+  - py-accelerate
+  - py-mpi4py
+  - py-torch
+  - py-torchvision
+  - py-transformers
+  - site-modules load=GCC/11.3.0:OpenMPI/4.1.4-GCC-11.3.0
+  repos:
+    hpcml_source: ../../spack-repo/spack_repo/hpcml_source
+    hpcml: ../../spack-repo/spack_repo/hpcml
+  concretizer:
+    unify: true
+    reuse: false
+    static_analysis: true
+  packages:
+    all:
+      require:
+      - target=x86_64_v3
+      variants: cuda_arch=60,80
+    gcc:
+      buildable: false
+      externals:
+      - spec: gcc@11.3.0 languages:=c,c++,fortran
+        prefix: /by-module/GCC/11.3.0
+        modules:
+        - GCC/11.3.0
+        extra_attributes:
+          compilers:
+            c: gcc
+            cxx: g++
+            fortran: gfortran
+    openmpi:
+      buildable: false
+      externals:
+      - spec: openmpi@4.1.4
+        prefix: /by-module/OpenMPI/4.1.4-GCC-11.3.0
+        modules:
+        - OpenMPI/4.1.4-GCC-11.3.0
+    blas:
+      require:
+      - openblas
+    cuda:
+      require:
+      - target=x86_64_v3
+      - '@12.9.1'
+    lapack:
+      require:
+      - openblas
+    mpi:
+      require:
+      - openmpi
+    nccl:
+      require:
+      - target=x86_64_v3
+      - fabrics=auto
+    py-accelerate:
+      require:
+      - target=x86_64_v3
+      - '@=1.12.0'
+    py-mpi4py:
+      require:
+      - target=x86_64_v3
+      - '@=4.1.2'
+    py-torch:
+      require:
+      - target=x86_64_v3
+      - +cuda +cudnn +nccl ~cusparselt ~mkldnn ~valgrind
+      - '@=2.12.0'
+    py-torchvision:
+      require:
+      - target=x86_64_v3
+      - '@=0.27.0'
+    py-transformers:
+      require:
+      - target=x86_64_v3
+      - '@=4.57.0'
+    python:
+      require:
+      - target=x86_64_v3
+      - '@3.12.13'
+  env_vars:
+    set:
+      HOROVOD_MPI_THREADS_DISABLE: '1'
+      OMPI_MCA_btl: ^openib
+      OMPI_MCA_pml: ob1
+  view:
+    default:
+      root: .spack-env/view
+      link: run

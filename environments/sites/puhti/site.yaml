@@ -1,0 +1,46 @@
+# Puhti was shut down on 31 July 2026, so nothing can be validated on it.
+format: 1
+title: Puhti (CSC, Finland)
+status: retired
+platforms: [nvidia-infiniband]
+stacks: [jax, pytorch, pytorch-horovod, tensorflow]
+
+os: {name: rhel8, glibc: "2.28", glibc_prefix: /usr}
+cpu: {login: cascadelake, compute: cascadelake}
+gpu: {arch: 70, per_node: 4, driver: 525.60.13}
+
+# By module: the prefixes end in hashes that the site does not publish.
+compiler:
+  name: gcc
+  version: 11.3.0
+  c: gcc
+  cxx: g++
+  fortran: gfortran
+  modules: [gcc/11.3.0]
+
+externals:
+  openmpi: {version: 4.1.4, modules: [openmpi/4.1.4]}
+
+# The documented CUDA, 11.7, is too old. 12.9 is the last for the V100.
+builds: {cuda: 12.9.1, python: 3.12.13}
+
+# GCC and Java failed to build on Lustre. A job has the first, and a login node the second.
+build_stage: [$LOCAL_SCRATCH, $TMPDIR]
+
+scheduler:
+  kind: slurm
+  launcher: srun
+  partitions:
+    gpu: {max_nodes: 20, max_hours: 72}
+    gputest: {max_nodes: 2, max_hours: 0.25}
+
+containers: apptainer
+
+sources:
+  guide: https://github.com/CSCfi/csc-user-guide (docs/computing, August 2026)
+  nlpl: The NLPL wiki, page Eosc/easybuild/andreku (2020; the build stage)
+
+unverified:
+  os.glibc_prefix: Assumed.
+  gpu.driver: The oldest that runs CUDA 12, which the site's PyTorch 2.9.1 needed.
+  externals.openmpi: Whether it takes GPU pointers is not documented.

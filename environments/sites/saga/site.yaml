@@ -1,0 +1,63 @@
+# Saga's P100 and A100 nodes. Nothing here has been run on the machine.
+format: 1
+title: Saga (Sigma2, Norway)
+platforms: [nvidia-infiniband]
+stacks: [jax, pytorch, pytorch-horovod, pytorch-source, tensorflow, tensorflow-mkl]
+
+os: {name: rocky9, glibc: "2.34", glibc_prefix: /usr}
+cpu: {login: skylake_avx512, compute: [skylake_avx512, zen2]}
+gpu: {arch: [60, 80], per_node: 4, driver: 525.60.13}
+
+compiler:
+  name: gcc
+  version: 11.3.0
+  c: gcc
+  cxx: g++
+  fortran: gfortran
+  modules: [GCC/11.3.0]
+
+externals:
+  openmpi: {version: 4.1.4, modules: [OpenMPI/4.1.4-GCC-11.3.0]}
+
+# That toolchain's CUDA 11.7 and Python 3.10 are too old. CUDA 12.9 is the last for the P100.
+builds: {cuda: 12.9.1, python: 3.12.13}
+
+scheduler:
+  kind: slurm
+  launcher: srun
+  partitions:
+    accel: {gpu: 60, max_nodes: 7, max_hours: 336}
+    a100: {gpu: 80, max_nodes: 7, max_hours: 336}
+
+containers: singularity
+
+variables:
+  OMPI_MCA_btl:
+    value: ^openib
+    why: Turns off Open MPI's old InfiniBand transport, which gives MCA errors on some set-ups.
+    source: docs
+  OMPI_MCA_pml:
+    value: ob1
+    why: Goes with OMPI_MCA_btl. MPI then probably uses TCP between nodes; NCCL does not go through MPI.
+    source: docs
+  HOROVOD_MPI_THREADS_DISABLE:
+    value: 1
+    why: Some MPI builds need Horovod's MPI threading off.
+    source: docs
+
+notes:
+  - >-
+    The lock serves both partitions, but their modules are built for different CPUs. For a100,
+    install there from a second clone with its own HPCML_CACHE, after
+    `module --force swap StdEnv Zen2Env`.
+
+sources:
+  docs: https://github.com/UNINETTSigma2/documentation (July 2026; hardware, job types, guides/tensorflow_gpu.md)
+  easybuild: https://github.com/easybuilders/easybuild-easyconfigs (the modules of foss/2022a)
+
+unverified:
+  os: Rocky Linux is documented, its release is not. Rocky 8 has glibc 2.28, which the wheels also allow.
+  cpu.login: Only its maker is documented.
+  gpu.driver: The oldest that runs CUDA 12, which users' job scripts load on the A100 nodes.
+  compiler.modules: Inferred from the foss/2022a module that the site's Horovod example loads.
+  externals.openmpi: Inferred in the same way.

@@ -1,0 +1,59 @@
+# Setonix with the software stack 2025.08. Nothing here has been run on the machine.
+format: 1
+title: Setonix (Pawsey, Australia)
+platforms: [slingshot, cray-mi250x]
+stacks: [jax, pytorch, tensorflow]
+
+os: {name: sles15, glibc: "2.38", glibc_prefix: /usr}
+cpu: {login: zen3, compute: zen3}
+gpu: {driver: "6.3"}
+
+compiler:
+  name: gcc
+  version: 14.2.0
+  c: gcc
+  cxx: g++
+  fortran: gfortran
+  modules: [gcc-native/14.2]
+
+externals:
+  rocm: {version: 6.3.0, prefix: /opt/rocm-6.3.0}
+  cray-mpich: {version: 8.1.32, prefix: /opt/cray/pe/mpich/8.1.32/ofi/gnu/12.3}
+  cray-pmi: {version: 6.1.15, prefix: /opt/cray/pe/pmi/default}
+  libfabric: {version: 1.22.0, prefix: /opt/cray/libfabric/1.22.0}
+  hwloc: {version: 2.9.0, prefix: /usr}
+  python: {version: 3.11.6, modules: [python/3.11.6]}
+
+build_stage: [/tmp]
+
+scheduler:
+  kind: slurm
+  launcher: srun
+  partitions:
+    gpu: {max_nodes: 134, max_hours: 24}
+    gpu-highmem: {max_nodes: 38, max_hours: 24}
+    gpu-dev: {max_nodes: 20, max_hours: 4}
+
+containers: singularity
+
+variables:
+  FI_CXI_DISABLE_CQ_HUGETLB:
+    value: 1
+    why: Pawsey's images set it and give no reason. By its name, it keeps completion queues off huge pages.
+    source: containers
+
+notes:
+  - A home folder holds only 10,000 files. Set HPCML_CACHE to a folder in $MYSOFTWARE or $MYSCRATCH.
+
+sources:
+  spack: https://github.com/PawseySC/pawsey-spack-config (systems/setonix; externals, partitions, build stage)
+  containers: https://github.com/PawseySC/pawsey-containers (setonix/, April 2026)
+
+unverified:
+  os.glibc: SLES 15 SP6 is inferred from the versions of openssl and curl.
+  os.glibc_prefix: Assumed.
+  cpu.login: From a user's notes.
+  gpu.driver: Inferred from the system's ROCm 6.3.0.
+  compiler.version: Pawsey's Spack settings say 14.2.0; a user reports that the module gives 14.3.0.
+  externals.python.modules: The name is from users' job scripts.
+  scheduler.partitions: From users' notes of about 2023. The node counts are sizes, not limits per job.

@@ -1,0 +1,74 @@
+format: 1
+title: TensorFlow with Horovod and mpi4py
+example: examples/tensorflow/bert.py
+
+variables:
+  TF_USE_LEGACY_KERAS:
+    value: 1
+    why: Makes tf.keras Keras 2, from the tf-keras package. Horovod's optimizers and callbacks do not work with Keras 3.
+    source: keras
+
+sources:
+  keras: https://keras.io/getting_started (TensorFlow and Keras 2 backwards compatibility)
+
+# A site gets the first line that fits it.
+lines:
+  rocm6:
+    when: rocm@6.3:6
+    python: ["3.11", "3.12"]
+    family: x86_64
+    glibc: "2.28"
+    # The wheel only says what TensorFlow requires. `source` replaces it.
+    wheels: [tensorflow==2.20.0, tf-keras~=2.20.0, cloudpickle, psutil, pyyaml]
+    source: {tensorflow: 2.20.0-rocm-enhanced}  # the newest that Spack has
+    build_wheels: &build [setuptools, wheel, cython>=3.0.1]
+    compiled: &compiled {mpi4py: 4.1.2, horovod: 0.28.1}
+    require:
+      py-tensorflow: +rocm +nccl ~cuda
+      py-horovod: +rocm frameworks=tensorflow
+    notes:
+      - >-
+        TensorFlow is built from source with Bazel, since no checksum of AMD's wheels for ROCm 6.3
+        could be sourced. That takes hours and downloads more as it goes; use a compute node. Its
+        Python dependencies are wheels. It and Horovod run on the site's RCCL.
+      - Spack's recipe allows this release on ROCm 6, but AMD tests it only on 7.1 and later.
+      - &cve >-
+        Horovod has had no release since CVE-2024-10190, by which anyone who can reach the
+        rendezvous server of an elastic job can run code. This build has no Gloo, which those jobs
+        need. Start it with srun or mpiexec, and do not call horovod.run().
+
+  cuda12:
+    when: cuda@12.5:12  # for Horovod's nvcc
+    arch: "60:"
+    python: ["3.11", "3.12"]
+    family: x86_64
+    glibc: "2.28"
+    wheels:
+      - tensorflow[and-cuda]==2.22.0
+      - nvidia-cudnn-cu12<9.11  # the last for the P100 and V100
+      - numpy<=2.4.6            # Spack's newest, so that `blas` can build the same release
+      - tf-keras==2.22.0
+      - cloudpickle
+      - psutil
+      - pyyaml
+    build_wheels: *build
+    compiled: *compiled
+    require:
+      py-tensorflow: +cuda
+      py-horovod: +cuda +bundled frameworks=tensorflow
+    notes:
+      - >-
+        TensorFlow runs on the CUDA libraries, cuDNN and NCCL of NVIDIA's wheels, since it needs a
+        newer NCCL than Spack has. Horovod is linked with that NCCL.
+      - *cve
+
+  cpu:
+    python: ["3.10", "3.11", "3.12", "3.13"]
+    family: x86_64
+    glibc: "2.28"
+    wheels: [tensorflow==2.22.0, numpy<=2.4.6, tf-keras==2.22.0, cloudpickle, psutil, pyyaml]
+    build_wheels: *build
+    compiled: *compiled
+    tools: [cmake, gmake]
+    require: {py-horovod: frameworks=tensorflow}
+    notes: *cve

@@ -1,0 +1,3 @@
+repo:
+  namespace: hpcml_blas
+  api: v2.2

@@ -1,0 +1,3 @@
+repo:
+  namespace: hpcml_source
+  api: v2.2

@@ -1,0 +1,36 @@
+from spack_repo.hpcml_wheels.build_systems.exposed import expose
+from spack_repo.hpcml_wheels.build_systems.gpu_wheel import amdgpu_targets, cuda_archs
+from spack_repo.hpcml_wheels.build_systems.wheel import WheelPackage, pinned
+
+from spack.package import *
+
+
+class PyTorch(WheelPackage):
+    """PyTorch as its makers build it. It runs on its own ROCm or CUDA libraries, not the site's."""
+
+    pinned("torch")
+
+    variant("cuda", default=False, description="Run on NVIDIA GPUs")
+    variant("rocm", default=False, description="Run on AMD GPUs")
+    conflicts("+cuda+rocm")
+
+    # The targets are from PyTorch's RELEASE.md and build scripts, not from the wheels. Read them
+    # again for any other release.
+    requires("@2.14.1-cu126", when="+cuda")
+    cuda_archs(oldest=50, newest=90, when="+cuda")
+    requires("@2.9.1-rocm6.4", when="+rocm")
+    amdgpu_targets(
+        [f"gfx{one}" for one in "900 906 908 90a 942 1030 1100 1101 1102 1200 1201".split()],
+        when="+rocm",
+    )
+
+    @property
+    def bundled_prefix(self) -> Prefix:
+        """The wheel's NCCL, or its ROCm libraries, laid out for a compiler."""
+        if self.spec.satisfies("+cuda"):
+            return self["py-nvidia-nccl-cu12"].bundled_prefix
+        return self.prefix.bundled
+
+    @run_after("install", when="+rocm")
+    def expose_rocm(self) -> None:
+        expose(self.site_packages.torch.lib, self.bundled_prefix.lib)
