@@ -1,6 +1,7 @@
 """A scratch copy of the project, and the ways in which a user would run and edit it."""
 
 import json
+import re
 import shutil
 import subprocess
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from hpcml.model.project import Project
 from prerequisites import CACHE, ROOT, SPACK_FOLDERS
 
 SITE = "environments/sites/lumi/site.yaml"
+LASSEN = "environments/sites/lassen/site.yaml"
 PLATFORM = "environments/platforms/cray-mi250x.yaml"
 STACK = "environments/stacks/jax.yaml"
 MANIFEST = "environments/lumi-jax/spack.yaml"
@@ -20,7 +22,7 @@ LOCK = "environments/lumi-jax/spack.lock"
 REPOS = "spack-repo/spack_repo"
 PINS = f"{REPOS}/hpcml_wheels/pins/jax-rocm6-cp311-x86_64.json"
 
-_PARTS = ("ci", "environments", "examples", "hpcml", "setup-env.sh", "spack-repo")
+_PARTS = ("ci", "environments", "evidence", "examples", "hpcml", "setup-env.sh", "spack-repo")
 _NOT_COMMITTED = ("__pycache__", ".spack-env", "evidence.json", "local", "local-*")
 
 
@@ -62,11 +64,23 @@ class Clone:
             if (ROOT / part).is_dir():
                 ignore = shutil.ignore_patterns(*_NOT_COMMITTED)
                 shutil.copytree(ROOT / part, root / part, ignore=ignore)
-            else:
+            elif (ROOT / part).exists():
                 shutil.copy(ROOT / part, root)
         for venv in CACHE.glob("venv-*"):
             (cache / venv.name).symlink_to(venv)
         return cls(root, cache, capture)
+
+    def keep_only_lumi_jax(self):
+        """Lassen stays as a site with no environment."""
+        folder = self.root / "environments"
+        for path in [*folder.glob("*-*"), *folder.glob("sites/*")]:
+            if path.name not in ("lumi-jax", "lumi", "lassen"):
+                shutil.rmtree(path)
+        for path in folder.glob("stacks/*"):
+            if path.stem != "jax":
+                path.unlink()
+        for file, stacks in ((SITE, "[jax]"), (LASSEN, "[]")):
+            self.write(file, re.sub(r"(?m)^stacks: .*", f"stacks: {stacks}", self.read(file)))
 
     def add_spack(self):
         for folder in SPACK_FOLDERS:
@@ -77,7 +91,7 @@ class Clone:
         (self.cache / "spack-config/config.yaml").write_text(stage)
         # Spack's index of its own recipes takes long to make, and Spack renews what is outdated.
         if (index := CACHE / "spack-state/cache").is_dir():
-            ignore = shutil.ignore_patterns("hpcml*", "co*")
+            ignore = shutil.ignore_patterns("*hpcml*", "co*")
             shutil.copytree(index, self.cache / "spack-state/cache", ignore=ignore)
 
     @property
@@ -101,7 +115,7 @@ class Clone:
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
-            timeout=1800,
+            timeout=3600,
             check=False,
         )
         return Ran(done.returncode, done.stdout, done.stderr)

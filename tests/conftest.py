@@ -1,6 +1,7 @@
 import os
 import socket
 from collections import Counter
+from dataclasses import replace
 
 import hypothesis
 import pytest
@@ -15,7 +16,15 @@ hypothesis.settings.register_profile(
 hypothesis.settings.load_profile("seeded")
 
 
-def pytest_collection_modifyitems(items):
+def pytest_addoption(parser):
+    text = "also install and run the large stacks, and write evidence/; takes most of an hour"
+    parser.addoption("--full", action="store_true", help=text)
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--full"):
+        config.hook.pytest_deselected(items=[one for one in items if "full" in one.keywords])
+        items[:] = [one for one in items if "full" not in one.keywords]
     for item in items:
         for marker, lack in prerequisites.BY_MARKER.items():
             if item.get_closest_marker(marker) and (reason := lack()):
@@ -35,7 +44,7 @@ def pytest_terminal_summary(terminalreporter):
 
 
 @pytest.fixture
-def clone(tmp_path, monkeypatch, capfd):
+def whole(tmp_path, monkeypatch, capfd):
     """A copy of the project with a cache of its own. It has no Spack, and fetches none."""
     made = Clone.create(tmp_path, capfd)
     for name in list(os.environ):
@@ -47,10 +56,30 @@ def clone(tmp_path, monkeypatch, capfd):
 
 
 @pytest.fixture
+def clone(whole):
+    """The same with one environment, so that a test's edit has one effect."""
+    whole.keep_only_lumi_jax()
+    return whole
+
+
+@pytest.fixture
+def spack_whole(whole):
+    whole.add_spack()
+    return whole
+
+
+@pytest.fixture
 def spack_clone(clone):
     """The same, with the pinned Spack. Its store is empty."""
     clone.add_spack()
     return clone
+
+
+@pytest.fixture
+def full(whole, monkeypatch):
+    """The whole project on the user's own cache, so that the stacks share their large wheels."""
+    monkeypatch.setenv("HPCML_CACHE", str(prerequisites.CACHE))
+    return replace(whole, cache=prerequisites.CACHE)
 
 
 @pytest.fixture

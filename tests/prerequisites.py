@@ -13,6 +13,7 @@ PIN = Project(ROOT).spack_pin()
 # Read now, before a fixture points HPCML_CACHE at a scratch folder.
 CACHE = files.cache()
 SPACK_FOLDERS = checkout.folders(PIN)
+LMOD = Path("/usr/share/lmod/lmod")
 _ABSENT = checkout.absent(PIN)
 
 
@@ -37,4 +38,8 @@ def namespace():
     return tried.returncode and f"no mount namespace here ({tried.stderr.decode().strip()})"
 
 
-BY_MARKER = {"spack": spack, "namespace": namespace, "mpi": mpi}
+def lmod():
+    return not LMOD.is_dir() and f"Lmod is not in {LMOD}; install Debian's lmod"
+
+
+BY_MARKER = {"spack": spack, "lmod": lmod, "namespace": namespace, "mpi": mpi}

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from clone import LOCK, SITE
+from clone import LASSEN, LOCK, SITE
 
 
 class Editable:
@@ -259,3 +259,64 @@ META = '{"_meta": {"file-type": "spack-lockfile", "lockfile-version": %s}, "root
 def test_a_file_that_is_not_a_lock(clone, text, message):
     clone.write("their.lock", text)
     clone.hpcml("check", "--site", "lumi", clone.root / "their.lock").refused(message)
+
+
+def test_horovod_with_no_gpu_operations(lock):
+    """What Spack's own recipe gives for +rocm."""
+    lock.add("py-horovod", "0.28.1", rocm=True, gtl=True, tensor_ops="mpi")
+    lock.expect("extension-mismatch", "error", "has no rccl operations")
+    lock["py-horovod"]["parameters"] = {"rocm": False, "cuda": False, "gtl": True}
+    lock.expect("extension-mismatch", "error", "has no rccl operations")
+    lock["py-horovod"]["parameters"]["rocm"] = True
+    assert lock.findings() == []
+    lock["py-horovod"]["parameters"]["gtl"] = False
+    lock.expect("gtl-not-linked", "error", "py-horovod@0.28.1 is not linked with GTL")
+
+
+def test_torch_without_nccl(cuda_lock):
+    cuda_lock.add("py-torch", "2.8.0", cuda=True, nccl=False)
+    cuda_lock.expect("wrong-collective-library", "error", "built without nccl", "lassen")
+
+
+@pytest.mark.parametrize("name", ["cudnn", "py-nvidia-cudnn-cu12"])
+def test_a_cudnn_that_dropped_the_v100(cuda_lock, name):
+    cuda_lock.add(name, "9.10.2.21-12")
+    assert cuda_lock.findings("lassen") == []
+    cuda_lock[name]["version"] = "9.21.0.82-12"
+    cuda_lock.expect("gpu-arch-missing", "error", "has no code for 70", "lassen")
+
+
+@pytest.mark.parametrize(
+    ("version", "arch", "runs"),
+    [
+        ("2.10.0-cu128", 70, True),
+        ("2.11.0-cu128", 70, False),
+        ("2.8.0-cu128", 60, False),
+        ("2.14.1-cu126", 60, True),
+    ],
+)
+def test_a_torch_wheel_and_old_gpus(cuda_lock, version, arch, runs):
+    cuda_lock.clone.edit(LASSEN, "arch: 70, driver: 510.47", f"arch: {arch}, driver: 570.26")
+    cuda_lock.add("py-torch", version, cuda=True)
+    cuda_lock.keep("zlib-ng", "py-torch")
+    kinds = [one["kind"] for one in cuda_lock.findings("lassen")]
+    assert kinds == ([] if runs else ["gpu-arch-missing"])
+
+
+def test_the_driver_must_accept_the_toolkit_inside_a_wheel(lock):
+    lock.add("py-torch", "2.11.0-rocm7.2-cp311", rocm=True)
+    lock["aws-ofi-nccl"]["parameters"]["bundled"] = True
+    lock["rccl"]["name"] = "other"
+    lock.expect("gpu-driver-too-old", "error", "driver 6.3 refuses rocm 7.2")
+
+
+def test_two_copies_of_a_gpu_library(lock):
+    lock.add("py-torch", "2.9.1-rocm6.4-cp311", rocm=True)
+    lock["aws-ofi-nccl"]["parameters"]["bundled"] = True
+    lock.expect("wrong-library-copy", "error", "rccl@6.3.4 is a second rccl")
+    lock["rccl"]["name"] = "other"
+    assert lock.findings() == []
+    lock["aws-ofi-nccl"]["parameters"]["bundled"] = False
+    lock.expect("wrong-library-copy", "warning", "links the system's HIP")
+    lock["aws-ofi-nccl"]["name"] = "other"
+    lock.expect("net-plugin-not-loaded", "error", "py-torch@2.9.1-rocm6.4-cp311 has no OFI plugin")

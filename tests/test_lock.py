@@ -115,7 +115,6 @@ def test_names_that_spack_does_not_know_are_refused_before_the_solve(spack_clone
 
 
 @pytest.mark.spack
-@pytest.mark.slow
 def test_a_failed_solve_gives_its_cause_first(spack_clone, no_network):
     spack_clone.edit(SITE, "  python:", "  py-numpy: {version: 1.20, prefix: /x}\n  python:")
     before = spack_clone.snapshot()

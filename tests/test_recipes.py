@@ -1,5 +1,6 @@
 """Our recipes and settings, as the real Spack reads them."""
 
+import hashlib
 import json
 import shlex
 
@@ -12,10 +13,20 @@ spack = pytest.mark.spack
 
 
 @spack
-def test_spacks_audit_passes(spack_clone, no_network):
-    folders = (spack_clone.root / REPOS).glob("hpcml*/packages/*")
+@pytest.mark.parametrize(
+    ("repo", "environment"),
+    [
+        ("hpcml", "lumi-jax"),
+        ("hpcml", "lassen-dlio"),
+        ("hpcml_wheels", "lumi-jax"),
+        ("hpcml_source", "lassen-dlio"),
+        ("hpcml_blas", "saga-tensorflow-mkl"),
+    ],
+)
+def test_spacks_audit_passes(spack_whole, no_network, repo, environment):
+    folders = (spack_whole.root / REPOS).glob(f"{repo}/packages/*")
     names = " ".join(folder.name.replace("_", "-") for folder in folders)
-    ran = spack_clone.spack(f"spack -e lumi-jax audit packages {names}").ok()
+    ran = spack_whole.spack(f"spack -e {environment} audit packages {names}").ok()
     assert "PKG-DIRECTIVES: passed" in ran.out
 
 
@@ -57,3 +68,20 @@ def test_the_offline_wrapper_adds_spacks_flags(clone, tmp_path, arguments, expec
     )
     ran = clone.shell(f"{settings} sh {wrapper} {shlex.join(arguments)}").ok()
     assert ran.out == expected + "|"
+
+
+@spack
+def test_an_edited_patch_is_noticed(spack_clone, no_network):
+    patch = spack_clone.root / REPOS / "hpcml/packages/py_horovod/rocm.patch"
+    script = (
+        "import spack.repo, sys; recipe = spack.repo.PATH.get_pkg_class('py-horovod');"
+        "print(spack.repo.PATH.patch_index.patch_for_package(sys.argv[1], recipe).relative_path)"
+    )
+    spack_clone.write("find.py", script)
+    for _ in range(2):
+        patch.write_text("One more line.\n" + patch.read_text())
+        sha256 = hashlib.sha256(patch.read_bytes()).hexdigest()
+        assert (
+            spack_clone.spack(f"spack -e lumi-jax python find.py {sha256}").ok().out
+            == "rocm.patch\n"
+        )

@@ -28,7 +28,7 @@ class ToyIndex:
             finally:
                 server.shutdown()
 
-    def add(self, project, version, requires=(), tag="py3-none-any"):
+    def add(self, project, version, requires=(), tag="py3-none-any", files=None):
         """Returns the wheel's sha256."""
         stem = f"{project.replace('-', '_')}-{version}"
         path = self.folder / "files" / f"{stem}-{tag}.whl"
@@ -38,6 +38,8 @@ class ToyIndex:
             wheel.writestr(f"{stem}.dist-info/METADATA", "\n".join(headers) + "\n")
             wheel.writestr(f"{stem}.dist-info/WHEEL", f"Wheel-Version: 1.0\nTag: {tag}\n")
             wheel.writestr(f"{stem}.dist-info/RECORD", "")
+            for name, source in (files or {}).items():
+                wheel.write(source, name)
         sha256 = hashlib.sha256(path.read_bytes()).hexdigest()
         page = self.folder / "index" / project / "index.html"
         page.parent.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,7 @@
 """Runs the pinned Spack, always as a separate program."""
 
 import contextlib
+import hashlib
 import json
 import re
 import sys
@@ -64,6 +65,17 @@ class Spack:
             "SPACK_USER_CONFIG_PATH": str(files.cache() / "spack-config"),
             "SPACK_USER_CACHE_PATH": str(files.cache() / "spack-state"),
         }
+
+    def notice_patches(self) -> None:
+        """Spack renews its index of patches only when a package.py changes, and then fails."""
+        found = sorted((self.project / REPOS).glob("*/packages/*/*.patch"))
+        now = digest([[path.name, hashlib.sha256(path.read_bytes()).hexdigest()] for path in found])
+        folder = files.cache() / "spack-state/cache/patches"
+        stamp = folder / "of-hpcml"
+        if not stamp.exists() or stamp.read_text(encoding="utf-8") != now:
+            for index in folder.glob("hpcml*.json"):
+                index.unlink(missing_ok=True)
+            files.publish({stamp: now})
 
     def _environment(self) -> dict[str, str]:
         env = {**process.without_python_paths(), **self.variables}

@@ -71,6 +71,8 @@ def from_source(env: Environment, pins: Pins) -> dict[str, str]:
 
 def _roots(env: Environment, pins: Pins) -> list[str]:
     projects = {*pins.roots, *env.line.compiled, *env.line.source}
+    if env.line.compiled:
+        projects.add("pip")  # or `pip` in the activated environment would be another Python's
     for project in env.line.source.keys() & pins.wheels.keys():
         # Spack's recipe may leave out some of what the wheel requires, as TensorFlow's does Keras.
         projects.update(pins.wheels[project].required_projects)

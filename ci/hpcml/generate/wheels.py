@@ -65,9 +65,11 @@ def spack_range(specifiers: SpecifierSet) -> str:
     lows: list[tuple[int, ...]] = []
     highs: list[tuple[int, ...]] = []
     for one in specifiers:
-        release = Version(one.version.removesuffix(".*")).release
+        version = Version(one.version.removesuffix(".*"))
+        release = version.release
         if one.operator in (">=", ">", "==", "===", "~="):
-            lows.append(_trimmed(release))
+            # 2.4.1rc1 comes before 2.4.1, and after 2.4.
+            lows.append(_trimmed(release[:-1] if version.is_prerelease else release))
         if one.operator in ("<=", "==", "==="):
             # To Python 1.0 and 1.0.0 are one version; to Spack, :1.0.0 holds both.
             highs.append(release)

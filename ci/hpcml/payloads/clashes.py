@@ -73,6 +73,10 @@ class Clashes:
         return [Spec(f"{name} {one}") for one in listed if isinstance(one, str) and "%" not in one]
 
     def _against(self, recipe: Any, node: Any, depth: int) -> Iterator[str]:
+        for name, value in node.variants.items():
+            conditions = [when for when, _ in recipe.variant_definitions(name)]
+            if conditions and not any(node.intersects(when) for when in conditions):
+                yield f"{_short(node)} has no variant {value}"
         for when, conflicts in recipe.conflicts.items():
             for conflict, message in conflicts if _holds(node, when) else ():
                 if _holds(node, conflict):

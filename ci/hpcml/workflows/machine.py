@@ -25,7 +25,9 @@ def get_spack(project: Project, console: Console) -> Spack:
         with console.working(f"Fetching {source.git} at {source.commit[:12]}"):
             checkout.fetch(source, folder)
     checkout.verify(pin)
-    return Spack.of(project.root, pin)
+    spack = Spack.of(project.root, pin)
+    spack.notice_patches()
+    return spack
 
 
 def install_system_packages(console: Console, needs: list[Need]) -> None:

@@ -52,6 +52,7 @@ def refresh(
     chosen = stacks or project.stack_names()
     sets = {one.file: one for stack in chosen for one in pin_sets(project, stack)}
     texts: dict[Path, str] = {}
+    recipes: dict[Path, str] = {}
     changes = []
     for one in sets.values():
         if keep and one.pins and one.pins.request == one.request:
@@ -59,9 +60,7 @@ def refresh(
         with console.working(f"Resolving {Path(one.file).stem}"):
             pinned = _resolve(one.request)
         for name in pinned:
-            recipe = project.root / recipe_path(WHEEL_REPO, spack_name(name))
-            if not recipe.exists():
-                texts[recipe] = wheels.recipe(name)
+            recipes[project.root / recipe_path(WHEEL_REPO, spack_name(name))] = wheels.recipe(name)
         texts[project.root / one.file] = files.as_json(
             wheels.pin_set(one.stack, one.request, pinned)
         )
@@ -69,7 +68,8 @@ def refresh(
         for name in sorted(before.keys() | pinned.keys()):
             if (old := before.get(name)) != (new := pinned.get(name)):
                 changes.append(Change(one.file, name, _version(old), _version(new)))
-    files.publish(texts)
+    # Only now: resolving takes minutes, in which someone may have written one.
+    files.publish({**{path: text for path, text in recipes.items() if not path.exists()}, **texts})
     return changes
 
 

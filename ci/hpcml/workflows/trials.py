@@ -1,4 +1,4 @@
-"""Records and reads the committed evidence that a `local` environment installs and runs."""
+"""Records and reads the committed evidence that an environment installs and runs."""
 
 import datetime
 from collections.abc import Sequence
@@ -29,7 +29,12 @@ def record(env: Environment, runs: Sequence[Run], root: Path) -> None:
         f"{site.mpi} {site.version(site.mpi)}, Python {site.version('python')}, no GPU",
         lock=lock.digest,
         files={
-            **{file: one for file, one in inputs.inputs.files.items() if "spack-repo/" in file},
+            # A test may have added files of its own to `env.root`.
+            **{
+                file: one
+                for file, one in inputs.inputs.files.items()
+                if file.startswith("spack-repo/") and (root / file).exists()
+            },
             **examples,
         },
         versions={node.name: node.release for node in lock.nodes if node.hash in lock.roots},

@@ -9,8 +9,7 @@ class AwsOfiRccl(HostGuard, OfiPlugin, Upstream):
     """AMD's older fork of the OFI plugin. It has no releases, and RCCL in ROCm 7.2 ignores it."""
 
     # The commit of the cxi branch that LUMI builds (Lumi-supercomputer/LUMI-EasyBuild-contrib).
-    # The number is ours: 1.2.0 from its configure.ac, and the start of the commit.
-    version("1.2.0-17d41cb", commit="17d41cbf5618536c4b1076d29748416ab307040f")
+    version("1-17d41cb", commit="17d41cbf5618536c4b1076d29748416ab307040f")
     conflicts("@cxi,master", msg="a branch moves; choose the pinned commit")
 
     depends_on("hip@:7.1")

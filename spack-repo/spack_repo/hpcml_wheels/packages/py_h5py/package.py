@@ -4,6 +4,10 @@ from spack.package import *
 
 
 class PyH5py(WheelPackage):
-    """The h5py wheel, as pinned by `hpcml pins`."""
+    """The h5py wheel, with a serial HDF5 inside it."""
 
     pinned("h5py")
+
+    # TensorFlow's source recipe asks for ~mpi.
+    variant("mpi", default=False, description="Parallel HDF5")
+    conflicts("+mpi", msg="the wheel's HDF5 is serial")

@@ -1,0 +1,45 @@
+"""Installs the large `local` environments with Spack, runs their examples, and writes evidence/."""
+
+import re
+
+import pytest
+
+from hpcml.model.record import Run
+from hpcml.workflows import trials
+from prerequisites import ROOT
+
+pytestmark = [pytest.mark.full, pytest.mark.slow, pytest.mark.spack, pytest.mark.mpi]
+
+#: What each environment's examples must say, beyond ending with "OK:".
+EXPECTED = {
+    "local-tensorflow": r"loss fell from [\d.]+ to [\d.]+; all ranks have the same weights",
+    "local-pytorch-horovod": r"loss fell from [\d.]+ to [\d.]+; all ranks have the same weights",
+    "local-pytorch": r"loss fell from [\d.]+ to [\d.]+; all ranks have the same weights",
+    "local-dlio": r"profile",
+    "local-jax": r"row 1: \[56, 65, 74\]",
+}
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_it_installs_and_runs_on_two_ranks(full, name):
+    full.shell(f"./hpcml install {name}").ok()
+    env = full.project.environment(name)
+    built = {n.name for n in env.lock().nodes if n.namespace == "builtin" and not n.external}
+    assert built <= {"gcc-runtime", "python-venv"}
+
+    def run(command):
+        lines = full.spack(f"spack env activate {name} && {command}").ok().out.splitlines()
+        return Run(
+            command=command, output=tuple(one.replace(f"{full.root}/", "") for one in lines[-6:])
+        )
+
+    runs = [run("pip check")]
+    assert runs[0].output == ("No broken requirements found.",)
+    for example in env.stack.example:
+        runs.append(run(f"mpiexec -n 2 python {example} --ranks 2"))
+        said = "\n".join(runs[-1].output)
+        assert runs[-1].output[-1].startswith("OK:")
+        assert re.search(EXPECTED[name], said), said
+        alone = full.spack(f"spack env activate {name} && mpiexec -n 1 python {example} --ranks 2")
+        assert (alone.status != 0, "1 rank" in alone.err) == (True, True), alone
+    trials.record(env, runs, ROOT)
