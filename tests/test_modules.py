@@ -21,9 +21,11 @@ def software(folder, version):
     for name in ("mpicc", "mpiexec"):
         real = shlex.quote(shutil.which(name))
         script(mpi / "bin" / name, f'test "$SITE_MPI" = "it is loaded" && exec {real} "$@"')
+    script(mpi / "bin/hello", "echo the module hid the program of the environment")
     (mpi / "include").mkdir()
     (mpi / "include/mpi.h").write_text("#include_next <mpi.h>\n")
     files = {
+        "login/site.lua": f'prepend_path("MODULEPATH", "{folder}/modules/core")',
         "core/gcc/12.lua": f'prepend_path("PATH", "{folder}/gcc-a1b2/bin")\n'
         f'prepend_path("MODULEPATH", "{folder}/modules/gcc")',
         f"gcc/sitempi/{version}.lua": f'prepend_path("PATH", "{mpi}/bin")\n'
@@ -61,7 +63,7 @@ def test_a_site_of_modules(spack_clone, tmp_path, no_network, closed_port):
     assert refused.status == 1
 
     # As on a site that loads its default modules at login.
-    login = f"{lmod} && module use {apps}/modules/core && module load gcc/12 {mpi_module}"
+    login = f"{lmod} && module use {apps}/modules/login && module load site gcc/12 {mpi_module}"
     (forged := archive.with_name("hello-1.0.tar.gz")).write_text("something else")
     archive.rename(tmp_path / "away")
     clone.shell(f"{login} && ./hpcml install mine-hello").refused(f"{forged}: its sha256 is")

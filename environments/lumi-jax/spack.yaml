@@ -5,6 +5,7 @@ spack:
   - py-jax-rocm60-plugin
   - py-mpi4jax
   - py-mpi4py
+  - py-pip
   - aws-ofi-nccl@1.19.0 +rocm~cuda
   repos:
     hpcml_wheels: ../../spack-repo/spack_repo/hpcml_wheels
@@ -62,15 +63,30 @@ spack:
       externals:
       - spec: hipblas@6.3.4
         prefix: /opt/rocm-6.3.4
+    hipblas-common:
+      buildable: false
+      externals:
+      - spec: hipblas-common@6.3.4
+        prefix: /opt/rocm-6.3.4
     hipblaslt:
       buildable: false
       externals:
       - spec: hipblaslt@6.3.4
         prefix: /opt/rocm-6.3.4
+    hipcub:
+      buildable: false
+      externals:
+      - spec: hipcub@6.3.4
+        prefix: /opt/rocm-6.3.4
     hipfft:
       buildable: false
       externals:
       - spec: hipfft@6.3.4
+        prefix: /opt/rocm-6.3.4
+    hiprand:
+      buildable: false
+      externals:
+      - spec: hiprand@6.3.4
         prefix: /opt/rocm-6.3.4
     hipsolver:
       buildable: false
@@ -97,6 +113,11 @@ spack:
       externals:
       - spec: libfabric@1.22.0 fabrics=cxi
         prefix: /opt/cray/libfabric/1.22.0
+    llvm-amdgpu:
+      buildable: false
+      externals:
+      - spec: llvm-amdgpu@6.3.4
+        prefix: /opt/rocm-6.3.4
     miopen-hip:
       buildable: false
       externals:
@@ -117,10 +138,30 @@ spack:
       externals:
       - spec: rocblas@6.3.4
         prefix: /opt/rocm-6.3.4
+    rocfft:
+      buildable: false
+      externals:
+      - spec: rocfft@6.3.4
+        prefix: /opt/rocm-6.3.4
+    rocm-core:
+      buildable: false
+      externals:
+      - spec: rocm-core@6.3.4
+        prefix: /opt/rocm-6.3.4
     rocm-smi-lib:
       buildable: false
       externals:
       - spec: rocm-smi-lib@6.3.4
+        prefix: /opt/rocm-6.3.4
+    rocminfo:
+      buildable: false
+      externals:
+      - spec: rocminfo@6.3.4
+        prefix: /opt/rocm-6.3.4
+    rocprim:
+      buildable: false
+      externals:
+      - spec: rocprim@6.3.4
         prefix: /opt/rocm-6.3.4
     rocprofiler-register:
       buildable: false
@@ -136,6 +177,11 @@ spack:
       buildable: false
       externals:
       - spec: rocsolver@6.3.4
+        prefix: /opt/rocm-6.3.4
+    rocsparse:
+      buildable: false
+      externals:
+      - spec: rocsparse@6.3.4
         prefix: /opt/rocm-6.3.4
     roctracer-dev:
       buildable: false

@@ -5,6 +5,7 @@ spack:
   - py-jax-cuda12-plugin
   - py-mpi4jax
   - py-mpi4py
+  - py-pip
   - site-modules load=GCC/11.3.0:OpenMPI/4.1.4-GCC-11.3.0
   repos:
     hpcml_wheels: ../../spack-repo/spack_repo/hpcml_wheels

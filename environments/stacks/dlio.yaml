@@ -30,7 +30,7 @@ lines:
     family: x86_64
     glibc: "2.31"
     # Hydra 1.3 needs a package that has no wheel. pydftracer 2 is another program.
-    wheels: [torch, tensorflow, numpy<=2.4.6, hydra-core==1.4.0rc3, h5py, pandas, pillow, psutil, pyyaml, pydftracer==1.0.2]
+    wheels: [torch, tensorflow>=2.22, numpy<=2.4.6, hydra-core==1.4.0rc3, h5py, pandas, pillow, psutil, pyyaml, pydftracer==1.0.2]
     build_wheels: &build [setuptools, wheel, cython>=3.0.1]
     compiled: *compiled
     require: {py-dlio-benchmark: +profiler}
@@ -40,7 +40,7 @@ lines:
     python: ["3.13"]
     family: x86_64
     glibc: "2.28"
-    wheels: [torch, tensorflow, numpy<=2.4.6, hydra-core==1.4.0rc3, h5py, pandas, pillow, psutil, pyyaml]
+    wheels: [torch, tensorflow>=2.22, numpy<=2.4.6, hydra-core==1.4.0rc3, h5py, pandas, pillow, psutil, pyyaml]
     build_wheels: *build
     compiled: *compiled
     require: {py-dlio-benchmark: ~profiler}

@@ -35,6 +35,9 @@ def loaded(modules: List[str]) -> Iterator[Dict[str, str]]:
     before = dict(os.environ)
     try:
         module_cmd.module("purge")
+        # A module that was loaded at login may have been what made the others visible.
+        folders = f"{os.environ.get('MODULEPATH', '')}:{before.get('MODULEPATH', '')}".split(":")
+        os.environ["MODULEPATH"] = ":".join(dict.fromkeys(filter(None, folders)))
         purged = dict(os.environ)
         for module in modules:
             module_cmd.module("load", module)

@@ -46,8 +46,8 @@ class PyHorovod(HostGuard, FromIndex, PythonPackage, CudaPackage, ROCmPackage):
         multi=True,
         description="Frameworks to build an extension for",
     )
-    variant("bundled", default=False, description="Use the NCCL that comes with the torch wheel")
-    requires("+cuda frameworks=pytorch", when="+bundled", msg="+bundled is for CUDA torch wheels")
+    variant("bundled", default=False, description="Use the NCCL of the framework's wheel")
+    requires("+cuda", when="+bundled", msg="+bundled is for the CUDA wheels")
 
     # With MPICH_GPU_SUPPORT_ENABLED=1, Cray MPICH aborts in MPI_Init unless GTL is loaded.
     variant("gtl", default=False, description="Link Cray MPICH's GPU transport layer")
@@ -172,7 +172,8 @@ class PyHorovod(HostGuard, FromIndex, PythonPackage, CudaPackage, ROCmPackage):
         link = []
         if self.spec.satisfies("+cuda"):
             if self.spec.satisfies("+bundled"):
-                nccl = self["py-torch"].bundled_prefix
+                torch = "pytorch" in self._values("frameworks")
+                nccl = self["py-torch" if torch else "py-tensorflow"].bundled_prefix
                 headers, libraries = nccl.include, nccl.lib
             else:
                 nccl = self.spec["nccl"].prefix

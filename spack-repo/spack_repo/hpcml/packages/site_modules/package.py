@@ -49,6 +49,13 @@ class SiteModules(HostGuard, BundlePackage):
             if not name.endswith(("PATH", "_DIRS")):
                 env.set(name, new)
                 continue
-            for folder in reversed(new.split(":")):
-                if folder and folder not in old.split(":"):
+            added = [one for one in new.split(":") if one and one not in old.split(":")]
+            # The environment's own libraries and packages come before a module's.
+            if name in ("LD_LIBRARY_PATH", "PYTHONPATH"):
+                for folder in added:
+                    env.append_path(name, folder)
+            else:
+                for folder in reversed(added):
                     env.prepend_path(name, folder)
+        # And so do its programs: Spack turns this into the view's folder.
+        env.prepend_path("PATH", self.prefix.bin)
