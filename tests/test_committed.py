@@ -12,10 +12,16 @@ from hpcml.workflows import check
 from prerequisites import ROOT
 
 PROJECT = Project(ROOT)
-NAMES = check.committed(PROJECT)
-SITES = ("lumi", "setonix", "saga", "puhti")
+NAMES = [
+    *(
+        f"{site}-{stack}"
+        for site in ("lumi", "setonix", "saga", "puhti")
+        for stack in ("jax", "pytorch", "tensorflow")
+    ),
+    *"saga-tensorflow-mkl lassen-dlio lassen-pytorch lumi-jax-source saga-pytorch-source".split(),
+    *"saga-pytorch-horovod puhti-pytorch-horovod".split(),
+]
 OLD_GPUS = [name for name in NAMES if name.startswith(("saga", "puhti", "lassen"))]
-FROM_WHEELS = [name for name in NAMES if not PROJECT.environment(name).line.source]
 
 
 @cache
@@ -29,10 +35,7 @@ def dependencies(name, package):
 
 
 def test_every_environment_is_there_and_fit():
-    wanted = {f"{site}-{stack}" for site in SITES for stack in ("jax", "pytorch", "tensorflow")}
-    wanted |= {"saga-tensorflow-mkl", "lassen-dlio", "lassen-pytorch"}
-    wanted |= {"lumi-jax-source", "saga-pytorch-source"}
-    assert wanted <= set(NAMES)
+    assert set(NAMES) <= set(check.committed(PROJECT))
     assert {"dlio", "jax", "pytorch", "tensorflow"} <= set(PROJECT.local_stacks())
     found = check.environments(PROJECT, []).findings
     assert [one for one in found if one.severity != "note"] == []
@@ -48,7 +51,9 @@ def test_horovod_on_rocm_uses_rccl(name):
     assert not {"cuda", "nccl"} & nodes(name).keys()
 
 
-@pytest.mark.parametrize("name", [name for name in OLD_GPUS if "py-horovod" in nodes(name)])
+@pytest.mark.parametrize(
+    "name", [name for name in OLD_GPUS if re.search("tensorflow|horovod", name)]
+)
 def test_horovod_on_cuda_uses_the_frameworks_nccl(name):
     horovod = nodes(name)["py-horovod"]
     assert (horovod.namespace, horovod.has("cuda"), horovod.has("bundled")) == ("hpcml", True, True)
@@ -86,7 +91,7 @@ def test_slingshot_gets_a_released_plugin_on_the_hip_that_runs(name):
     assert found["py-mpi4py"].has("gtl")
 
 
-@pytest.mark.parametrize("name", [name for name in NAMES if "py-mpi4jax" in nodes(name)])
+@pytest.mark.parametrize("name", [name for name in NAMES if "-jax" in name])
 def test_mpi4jax_names_its_jax(name):
     newest = {"0.7.2": "0.4.35:0.6.2", "0.9.1.post2": "0.6.0:0.11.2"}
     assert versions.within(nodes(name)["py-jax"].version, newest[nodes(name)["py-mpi4jax"].version])
@@ -118,7 +123,7 @@ def test_no_hidden_compiler_is_built(name):
         "lassen-dlio": {"bazel", "llvm", "rust"},  # for TensorFlow and its Python packages
     }
     assert heavy <= needed.get(name, set())
-    assert (name in FROM_WHEELS) == (name not in needed)
+    assert bool(PROJECT.environment(name).line.source) == (name in needed)
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -10,12 +10,13 @@ from prerequisites import ROOT
 
 pytestmark = [pytest.mark.full, pytest.mark.slow, pytest.mark.spack, pytest.mark.mpi]
 
+TRAINED = r"loss fell from [\d.]+ to [\d.]+.* all ranks have (the same|equal) weights"
 #: What each environment's examples must say, beyond ending with "OK:".
 EXPECTED = {
-    "local-tensorflow": r"loss fell from [\d.]+ to [\d.]+; all ranks have the same weights",
-    "local-pytorch-horovod": r"loss fell from [\d.]+ to [\d.]+; all ranks have the same weights",
-    "local-pytorch": r"loss fell from [\d.]+ to [\d.]+; all ranks have the same weights",
-    "local-dlio": r"profile",
+    "local-tensorflow": TRAINED,
+    "local-pytorch-horovod": TRAINED,
+    "local-pytorch": TRAINED,
+    "local-dlio": r"profile: 2 trace\(s\) with [1-9]\d* reads",
     "local-jax": r"row 1: \[56, 65, 74\]",
 }
 

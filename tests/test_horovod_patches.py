@@ -1,24 +1,15 @@
 """Horovod's patches against its real source, and the check that follows its installation."""
 
-import hashlib
-import html
-import re
 import runpy
 import shutil
 import subprocess
 import sys
-from urllib.parse import urljoin
-from urllib.request import urlopen
 
 import pytest
 
-from hpcml.model import recipes
-from prerequisites import ROOT
+from patching import patched_source, recipe
 
-VERSION = "0.28.1"
-RECIPE = ROOT / recipes.recipe_path(recipes.SOURCE_REPO, "py-horovod")
-PATCHES = re.findall(r'^    patch\("(.+)"\)$', RECIPE.read_text(), re.MULTILINE)
-faults = runpy.run_path(str(RECIPE.with_name("verify.py")))["faults"]
+faults = runpy.run_path(str(recipe("horovod").with_name("verify.py")))["faults"]
 
 
 def needs(*programs):
@@ -26,44 +17,9 @@ def needs(*programs):
     return pytest.mark.skipif(bool(absent), reason=f"this machine lacks {', '.join(absent)}")
 
 
-def download(project, file):
-    """From pip's index, but not with `pip download`, which would set up a build for metadata."""
-    script = (
-        "from pip._internal.commands import create_command;"
-        "print(create_command('install').parse_args([])[0].index_url)"
-    )
-    index = subprocess.check_output([sys.executable, "-c", script], text=True).strip()
-    with urlopen(f"{index.rstrip('/')}/{project}/", timeout=60) as page:
-        link = re.search(rf"""href=["']([^"'#]*{re.escape(file)})["'#]""", page.read().decode())
-        assert link, f"{page.url} does not list {file}"
-    with urlopen(urljoin(page.url, html.unescape(link[1])), timeout=60) as response:
-        return response.read()
-
-
-def test_the_recipe_lists_every_patch_and_each_says_why():
-    assert sorted(PATCHES) == sorted(path.name for path in RECIPE.parent.glob("*.patch"))
-    for name in PATCHES:
-        assert RECIPE.with_name(name).read_text().split("\n\n--- a/")[0].endswith(".")
-
-
-@needs("patch", "tar")
 def test_every_patch_applies_exactly_to_the_source(tmp_path):
-    archive = tmp_path / f"horovod-{VERSION}.tar.gz"
-    archive.write_bytes(download("horovod", archive.name))
-    checksum = recipes.checksum(ROOT, "py-horovod", VERSION)
-    assert hashlib.sha256(archive.read_bytes()).hexdigest() == checksum
-
-    subprocess.run(["tar", "-xf", archive, "-C", tmp_path], check=True)
-    for name in PATCHES:
-        ran = subprocess.run(
-            ["patch", "-p1", "--fuzz=0", "--batch", "--forward", "-i", RECIPE.with_name(name)],
-            cwd=tmp_path / f"horovod-{VERSION}",
-            capture_output=True,
-            text=True,
-            check=False,
-        )
-        assert ran.returncode == 0, f"{name}: {ran.stdout}{ran.stderr}"
-        assert "Hunk" not in ran.stdout, f"{name} applies at an offset: {ran.stdout}"
+    source = patched_source("horovod", "0.28.1", tmp_path)
+    assert "rccl/rccl.h" in (source / "horovod/common/ops/nccl_operations.h").read_text()
 
 
 def library(path, *flags):

@@ -103,3 +103,12 @@ def test_a_spack_range_never_refuses_what_python_allows(clauses, version):
     specifiers = SpecifierSet(",".join(clauses))
     ranges = wheels.spack_range(specifiers).removeprefix("@")
     assert version not in specifiers or not ranges or versions.within(version, ranges)
+
+
+def test_what_an_extra_brings_becomes_a_requirement_of_the_wheel_that_asked(clone, toy, index):
+    index.add("toy", "2.0", ["kit[blas]==1"])
+    index.add("kit", "1", ["boost>=3; extra == 'blas'", "absent; extra == 'other'"])
+    clone.hpcml("pins", "toy").ok()
+    pins = json.loads(clone.read(TOY_PINS))
+    assert pins["wheels"]["toy"]["requires_here"] == ["py-boost@3:"]
+    assert pins["roots"] == ["toy"]

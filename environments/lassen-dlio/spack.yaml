@@ -55,6 +55,8 @@ spack:
       externals:
       - spec: spectrum-mpi@10.3.1.03rtm0
         prefix: /usr/tce/packages/spectrum-mpi/spectrum-mpi-rolling-release-gcc-11.2.1
+    openblas:
+      variants: threads=openmp
     blas:
       require:
       - openblas

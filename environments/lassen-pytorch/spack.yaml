@@ -3,6 +3,7 @@ spack:
   specs:
   - py-accelerate
   - py-mpi4py
+  - py-pip
   - py-torch
   - py-torchvision
   - py-transformers
@@ -55,6 +56,8 @@ spack:
       externals:
       - spec: spectrum-mpi@10.3.1.03rtm0
         prefix: /usr/tce/packages/spectrum-mpi/spectrum-mpi-rolling-release-gcc-11.2.1
+    openblas:
+      variants: threads=openmp
     blas:
       require:
       - openblas
@@ -76,6 +79,10 @@ spack:
       require:
       - target=power9le
       - '@=4.1.2'
+    py-networkx:
+      require:
+      - target=power9le
+      - ~default
     py-torch:
       require:
       - target=power9le

@@ -5,6 +5,7 @@ spack:
   - py-jaxlib
   - py-mpi4jax
   - py-mpi4py
+  - py-pip
   - aws-ofi-nccl@1.19.0 +rocm~cuda
   repos:
     hpcml_source: ../../spack-repo/spack_repo/hpcml_source
@@ -187,6 +188,8 @@ spack:
       externals:
       - spec: roctracer-dev@6.3.4
         prefix: /opt/rocm-6.3.4
+    openblas:
+      variants: threads=openmp
     blas:
       require:
       - openblas

@@ -17,6 +17,7 @@ spack:
   - py-numpy
   - py-opt-einsum
   - py-packaging
+  - py-pip
   - py-protobuf
   - py-psutil
   - py-pyyaml

@@ -3,6 +3,7 @@ spack:
   specs:
   - py-accelerate
   - py-mpi4py
+  - py-pip
   - py-torch
   - py-torchvision
   - py-transformers
@@ -38,6 +39,8 @@ spack:
         prefix: /by-module/OpenMPI/4.1.4-GCC-11.3.0
         modules:
         - OpenMPI/4.1.4-GCC-11.3.0
+    openblas:
+      variants: threads=openmp
     blas:
       require:
       - openblas
@@ -63,6 +66,10 @@ spack:
       require:
       - target=x86_64_v3
       - '@=4.1.2'
+    py-networkx:
+      require:
+      - target=x86_64_v3
+      - ~default
     py-torch:
       require:
       - target=x86_64_v3

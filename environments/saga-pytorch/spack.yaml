@@ -3,6 +3,7 @@ spack:
   specs:
   - py-accelerate
   - py-mpi4py
+  - py-pip
   - py-torch
   - py-torchvision
   - py-transformers

@@ -101,6 +101,8 @@ def _packages(env: Environment, pins: Pins) -> dict[str, Any]:
     virtuals = {"mpi": site.mpi}
     if env.blas:
         virtuals |= dict.fromkeys(("blas", "lapack"), BLAS[env.blas])
+        # Spack's default is one thread, which the wheel's OpenBLAS would outrun.
+        packages.setdefault(BLAS[env.blas], {"variants": "threads=openmp"})
     exact = {name: pin.spack_version for name, pin in pins.wheels.items()}
     exact |= {**env.line.compiled, **from_source(env, pins)}
     required = [

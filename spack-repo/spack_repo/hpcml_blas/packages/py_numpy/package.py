@@ -11,7 +11,7 @@ class PyNumpy(HostGuard, FromIndex, Upstream):
     """NumPy on the environment's BLAS, in place of the wheel and the OpenBLAS inside it."""
 
     def config_settings(self, spec: Spec, prefix: Prefix) -> Dict[str, Any]:
-        settings: Dict[str, Any] = Upstream.config_settings(self, spec, prefix)
+        settings: Dict[str, Any] = super().config_settings(spec, prefix)
         # Otherwise a BLAS that is not found gives NumPy's own slow routines, with no error.
         settings["setup-args"]["-Dallow-noblas"] = "false"
         return settings

@@ -1,0 +1,420 @@
+# Generated from the site, its platforms and the stack by `hpcml lock setonix-pytorch`.
+spack:
+  specs:
+  - py-accelerate
+  - py-mpi4py
+  - py-pip
+  - py-torch
+  - py-torchvision
+  - py-transformers
+  - aws-ofi-nccl@1.19.0 +rocm~cuda+bundled
+  - site-modules load=gcc-native/14.2:python/3.11.6
+  include:
+  - path: stage-1.yaml
+  repos:
+    hpcml_wheels: ../../spack-repo/spack_repo/hpcml_wheels
+    hpcml: ../../spack-repo/spack_repo/hpcml
+  concretizer:
+    unify: true
+    reuse: false
+    static_analysis: true
+  packages:
+    all:
+      require:
+      - target=zen3
+      variants: amdgpu_target=gfx90a
+    comgr:
+      buildable: false
+      externals:
+      - spec: comgr@6.3.0
+        prefix: /opt/rocm-6.3.0
+    cray-mpich:
+      buildable: false
+      externals:
+      - spec: cray-mpich@8.1.32 +wrappers +rocm amdgpu_target=gfx90a
+        prefix: /opt/cray/pe/mpich/8.1.32/ofi/gnu/12.3
+        dependencies:
+        - spec: cray-pmi
+          deptypes:
+          - build
+          - link
+        - spec: libfabric
+          deptypes:
+          - build
+          - link
+    cray-pmi:
+      buildable: false
+      externals:
+      - spec: cray-pmi@6.1.15
+        prefix: /opt/cray/pe/pmi/default
+    gcc:
+      buildable: false
+      externals:
+      - spec: gcc@14.2.0 languages:=c,c++,fortran
+        prefix: /by-module/gcc-native/14.2
+        modules:
+        - gcc-native/14.2
+        extra_attributes:
+          compilers:
+            c: gcc
+            cxx: g++
+            fortran: gfortran
+    hip:
+      buildable: false
+      externals:
+      - spec: hip@6.3.0
+        prefix: /opt/rocm-6.3.0
+    hipblas:
+      buildable: false
+      externals:
+      - spec: hipblas@6.3.0
+        prefix: /opt/rocm-6.3.0
+    hipblas-common:
+      buildable: false
+      externals:
+      - spec: hipblas-common@6.3.0
+        prefix: /opt/rocm-6.3.0
+    hipblaslt:
+      buildable: false
+      externals:
+      - spec: hipblaslt@6.3.0
+        prefix: /opt/rocm-6.3.0
+    hipcub:
+      buildable: false
+      externals:
+      - spec: hipcub@6.3.0
+        prefix: /opt/rocm-6.3.0
+    hipfft:
+      buildable: false
+      externals:
+      - spec: hipfft@6.3.0
+        prefix: /opt/rocm-6.3.0
+    hiprand:
+      buildable: false
+      externals:
+      - spec: hiprand@6.3.0
+        prefix: /opt/rocm-6.3.0
+    hipsolver:
+      buildable: false
+      externals:
+      - spec: hipsolver@6.3.0
+        prefix: /opt/rocm-6.3.0
+    hipsparse:
+      buildable: false
+      externals:
+      - spec: hipsparse@6.3.0
+        prefix: /opt/rocm-6.3.0
+    hipsparselt:
+      buildable: false
+      externals:
+      - spec: hipsparselt@6.3.0
+        prefix: /opt/rocm-6.3.0
+    hsa-rocr-dev:
+      buildable: false
+      externals:
+      - spec: hsa-rocr-dev@6.3.0
+        prefix: /opt/rocm-6.3.0
+    hwloc:
+      buildable: false
+      externals:
+      - spec: hwloc@2.9.0
+        prefix: /usr
+    libfabric:
+      buildable: false
+      externals:
+      - spec: libfabric@1.22.0 fabrics=cxi
+        prefix: /opt/cray/libfabric/1.22.0
+    llvm-amdgpu:
+      buildable: false
+      externals:
+      - spec: llvm-amdgpu@6.3.0
+        prefix: /opt/rocm-6.3.0
+    miopen-hip:
+      buildable: false
+      externals:
+      - spec: miopen-hip@6.3.0
+        prefix: /opt/rocm-6.3.0
+    python:
+      buildable: false
+      externals:
+      - spec: python@3.11.6
+        prefix: /by-module/python/3.11.6
+        modules:
+        - python/3.11.6
+    rccl:
+      buildable: false
+      externals:
+      - spec: rccl@6.3.0 amdgpu_target=gfx90a
+        prefix: /opt/rocm-6.3.0
+    rocblas:
+      buildable: false
+      externals:
+      - spec: rocblas@6.3.0
+        prefix: /opt/rocm-6.3.0
+    rocfft:
+      buildable: false
+      externals:
+      - spec: rocfft@6.3.0
+        prefix: /opt/rocm-6.3.0
+    rocm-core:
+      buildable: false
+      externals:
+      - spec: rocm-core@6.3.0
+        prefix: /opt/rocm-6.3.0
+    rocm-smi-lib:
+      buildable: false
+      externals:
+      - spec: rocm-smi-lib@6.3.0
+        prefix: /opt/rocm-6.3.0
+    rocminfo:
+      buildable: false
+      externals:
+      - spec: rocminfo@6.3.0
+        prefix: /opt/rocm-6.3.0
+    rocprim:
+      buildable: false
+      externals:
+      - spec: rocprim@6.3.0
+        prefix: /opt/rocm-6.3.0
+    rocprofiler-register:
+      buildable: false
+      externals:
+      - spec: rocprofiler-register@6.3.0
+        prefix: /opt/rocm-6.3.0
+    rocrand:
+      buildable: false
+      externals:
+      - spec: rocrand@6.3.0
+        prefix: /opt/rocm-6.3.0
+    rocsolver:
+      buildable: false
+      externals:
+      - spec: rocsolver@6.3.0
+        prefix: /opt/rocm-6.3.0
+    rocsparse:
+      buildable: false
+      externals:
+      - spec: rocsparse@6.3.0
+        prefix: /opt/rocm-6.3.0
+    roctracer-dev:
+      buildable: false
+      externals:
+      - spec: roctracer-dev@6.3.0
+        prefix: /opt/rocm-6.3.0
+    mpi:
+      require:
+      - cray-mpich
+    py-accelerate:
+      require:
+      - target=zen3
+      - '@=1.16.0'
+    py-annotated-doc:
+      require:
+      - target=zen3
+      - '@=0.0.7'
+    py-annotated-types:
+      require:
+      - target=zen3
+      - '@=0.8.0'
+    py-anyio:
+      require:
+      - target=zen3
+      - '@=4.16.0'
+    py-click:
+      require:
+      - target=zen3
+      - '@=8.5.1'
+    py-cython:
+      require:
+      - target=zen3
+      - '@=3.3.2-cp311-x86_64-glibc2.17'
+    py-filelock:
+      require:
+      - target=zen3
+      - '@=4.7.0'
+    py-fsspec:
+      require:
+      - target=zen3
+      - '@=2026.9.0'
+    py-h11:
+      require:
+      - target=zen3
+      - '@=0.16.0'
+    py-hf-xet:
+      require:
+      - target=zen3
+      - '@=1.8.2-cp38abi3-x86_64-glibc2.17'
+    py-httpcore2:
+      require:
+      - target=zen3
+      - '@=2.18.2'
+    py-httpx2:
+      require:
+      - target=zen3
+      - '@=2.18.2'
+    py-huggingface-hub:
+      require:
+      - target=zen3
+      - '@=2.8.0'
+    py-idna:
+      require:
+      - target=zen3
+      - '@=3.22'
+    py-jinja2:
+      require:
+      - target=zen3
+      - '@=3.1.6'
+    py-kernels:
+      require:
+      - target=zen3
+      - '@=0.19.3-cp311-x86_64-glibc2.17'
+    py-markdown-it-py:
+      require:
+      - target=zen3
+      - '@=4.4.0'
+    py-markupsafe:
+      require:
+      - target=zen3
+      - '@=3.0.4-cp311-x86_64-glibc2.17'
+    py-mdurl:
+      require:
+      - target=zen3
+      - '@=0.1.2'
+    py-mpi4py:
+      require:
+      - target=zen3
+      - '@=4.1.2'
+    py-mpmath:
+      require:
+      - target=zen3
+      - '@=1.3.0'
+    py-networkx:
+      require:
+      - target=zen3
+      - '@=3.6.1'
+    py-numpy:
+      require:
+      - target=zen3
+      - '@=2.4.6-cp311-x86_64-glibc2.27'
+    py-packaging:
+      require:
+      - target=zen3
+      - '@=26.4'
+    py-pillow:
+      require:
+      - target=zen3
+      - '@=13.0.0-cp311-x86_64-glibc2.27'
+    py-pip:
+      require:
+      - target=zen3
+      - '@=26.3.1'
+    py-psutil:
+      require:
+      - target=zen3
+      - '@=7.2.2-cp36abi3-x86_64-glibc2.12'
+    py-pydantic:
+      require:
+      - target=zen3
+      - '@=2.14.4'
+    py-pydantic-core:
+      require:
+      - target=zen3
+      - '@=2.50.5-cp311-x86_64-glibc2.17'
+    py-pygments:
+      require:
+      - target=zen3
+      - '@=2.21.1'
+    py-pyyaml:
+      require:
+      - target=zen3
+      - '@=6.0.5-cp311-x86_64-glibc2.17'
+    py-regex:
+      require:
+      - target=zen3
+      - '@=2026.12.23-cp311-x86_64-glibc2.17'
+    py-rich:
+      require:
+      - target=zen3
+      - '@=15.0.0'
+    py-safetensors:
+      require:
+      - target=zen3
+      - '@=0.8.0-cp310abi3-x86_64-glibc2.17'
+    py-setuptools:
+      require:
+      - target=zen3
+      - '@=84.2.1'
+    py-shellingham:
+      require:
+      - target=zen3
+      - '@=1.5.4'
+    py-sympy:
+      require:
+      - target=zen3
+      - '@=1.14.0'
+    py-tokenizers:
+      require:
+      - target=zen3
+      - '@=0.23.3-cp310abi3-x86_64-glibc2.17'
+    py-tomlkit:
+      require:
+      - target=zen3
+      - '@=0.15.3'
+    py-torch:
+      require:
+      - target=zen3
+      - +rocm
+      - '@=2.9.1-rocm6.4-cp311-x86_64-glibc2.28'
+    py-torchvision:
+      require:
+      - target=zen3
+      - '@=0.24.1-rocm6.4-cp311-x86_64-glibc2.28'
+    py-tqdm:
+      require:
+      - target=zen3
+      - '@=4.70.2'
+    py-transformers:
+      require:
+      - target=zen3
+      - '@=5.27.1'
+    py-triton:
+      require:
+      - target=zen3
+      - '@=3.5.1-cp311-x86_64-glibc2.27'
+    py-truststore:
+      require:
+      - target=zen3
+      - '@=0.10.5'
+    py-typer:
+      require:
+      - target=zen3
+      - '@=0.29.5'
+    py-typing-extensions:
+      require:
+      - target=zen3
+      - '@=4.16.0'
+    py-typing-inspection:
+      require:
+      - target=zen3
+      - '@=0.4.5'
+    py-wheel:
+      require:
+      - target=zen3
+      - '@=0.48.0'
+  env_vars:
+    set:
+      FI_CXI_DEFAULT_CQ_SIZE: '131072'
+      FI_CXI_DEFAULT_TX_SIZE: '2048'
+      FI_CXI_DISABLE_CQ_HUGETLB: '1'
+      FI_CXI_DISABLE_HOST_REGISTER: '1'
+      FI_CXI_RX_MATCH_MODE: hybrid
+      FI_MR_CACHE_MONITOR: userfaultfd
+      HSA_FORCE_FINE_GRAIN_PCIE: '1'
+      MPICH_GPU_SUPPORT_ENABLED: '1'
+      NCCL_CROSS_NIC: '1'
+      NCCL_NET_GDR_LEVEL: PHB
+      NCCL_SOCKET_IFNAME: hsn0,hsn1,hsn2,hsn3
+  view:
+    default:
+      root: .spack-env/view
+      link: run
