@@ -46,7 +46,7 @@ def test_torch_2_9_with_cuda_11(spack_whole, no_network):
 @pytest.mark.spack
 def test_a_site_that_requires_another_version_than_the_stack(spack_whole, no_network):
     spack_whole.edit(LASSEN, "mpi: spectrum-mpi", "mpi: spectrum-mpi\nrequire: {py-torch: '@2.9'}")
-    assert "py-torch@=2.8.0 and py-torch@2.9 are both asked for" in failure(
+    assert "py-torch@2.9 and py-torch@=2.8.0 are both asked for" in failure(
         spack_whole, "lassen-pytorch"
     )
 

@@ -16,7 +16,7 @@ from clone import PLATFORM, SITE
         ("chek", "did you mean 'check'?"),
         ("show lumi-jx", "did you mean 'lumi-jax'?"),
         ("lock lumi", "there is no environment 'lumi'"),
-        ("install lassen-jax", "does not offer the stack 'jax'"),
+        ("install lassen-jax", "jax cannot exist on ppc64le"),
         ("show local-jax", "has not been solved for this machine yet"),
         ("pins jacks", "there is no stack 'jacks'"),
         ("check --site loomi a.lock", "did you mean 'lumi'?"),
@@ -115,3 +115,7 @@ def test_a_failed_install_is_no_evidence(spack_clone, no_network):
     assert ran.status == 1
     assert "`spack install` of lumi-jax failed" in ran.err
     assert spack_clone.hpcml("show", "lumi-jax", "--json").json["status"] == "solved"
+
+
+def test_a_stack_that_fits_but_is_not_offered(whole):
+    whole.hpcml("install", "puhti-tensorflow-mkl").refused("does not offer the stack", "`stacks`")

@@ -75,7 +75,7 @@ def test_an_edited_patch_is_noticed(spack_clone, no_network):
     patch = spack_clone.root / REPOS / "hpcml/packages/py_horovod/rocm.patch"
     script = (
         "import spack.repo, sys; recipe = spack.repo.PATH.get_pkg_class('py-horovod');"
-        "print(spack.repo.PATH.patch_index.patch_for_package(sys.argv[1], recipe).relative_path)"
+        "print(spack.repo.PATH.get_patches_for_package(sys.argv[1:], recipe)[0].relative_path)"
     )
     spack_clone.write("find.py", script)
     for _ in range(2):

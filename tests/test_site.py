@@ -147,9 +147,9 @@ def test_lassen_fits_the_same_schema(clone):
     ("old", "new", "message"),
     [
         ("version: 6.3.4", "version: 7.0.2", "the jax stack is for rocm@6, not rocm 7.0.2"),
-        ("version: 3.11.7", "version: 3.9.13", "is for Python 3.11, 3.12, not 3.9"),
-        ('glibc: "2.38"', 'glibc: "2.17"', "is for glibc 2.28 and later, not 2.17"),
-        ("zen2, compute: zen3", "power9le, compute: power9le", "is for x86_64, not ppc64le"),
+        ("version: 3.11.7", "version: 3.9.13", "is for Python 3.11, 3.12, not Python 3.9"),
+        ('glibc: "2.38"', 'glibc: "2.17"', "is for glibc 2.28 and later, not glibc 2.17"),
+        ("zen2, compute: zen3", "neoverse_v2, compute: neoverse_v2", "is for x86_64, not aarch64"),
     ],
 )
 def test_a_site_that_no_line_fits_is_refused_not_given_the_cpu(clone, old, new, message):

@@ -42,4 +42,4 @@ def _print(report: Report) -> None:
         print_paragraph(f"fix: {finding.fix}", "  ")
     found = [finding.severity for finding in report.findings]
     counts = (f"{found.count(one)} {one}{'s' * (found.count(one) != 1)}" for one in SEVERITIES)
-    print(f"Checked {', '.join(report.subjects) or 'no environment'}: {', '.join(counts)}")
+    print(f"Checked {report.scope}: {', '.join(counts)}")

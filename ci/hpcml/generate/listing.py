@@ -11,9 +11,14 @@ def origin(node: Node) -> str:
     return "wheel" if node.namespace == WHEEL_REPO else "built"
 
 
+def place(node: Node) -> str:
+    """Where an external is: its prefix, or the module that knows it."""
+    return (node.prefix or "").replace(BY_MODULE, "module ", 1)
+
+
 def render(name: str, lock: Lock) -> str:
     lines = [f"# Generated from spack.lock by `hpcml lock {name}`."]
     for node in lock.nodes:
         row = f"{node.name:24} {node.version:36} {node.hash[:7]}  {origin(node):6}"
-        lines.append(f"{row}  {(node.prefix or '').replace(BY_MODULE, 'module ', 1)}".rstrip())
+        lines.append(f"{row}  {place(node)}".rstrip())
     return "\n".join(lines) + "\n"

@@ -6,6 +6,7 @@ from typing import Literal
 
 Severity = Literal["error", "warning", "note"]
 SEVERITIES: tuple[Severity, ...] = ("error", "warning", "note")
+MOST_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,14 @@ class Report:
         """Most important first."""
         ordered = sorted(dict.fromkeys(findings), key=lambda one: SEVERITIES.index(one.severity))
         return cls(tuple(subjects), tuple(ordered))
+
+    @property
+    def scope(self) -> str:
+        """The subjects by name, or their number where there are many."""
+        count = len(self.subjects)
+        return (
+            f"{count} locks" if count > MOST_NAMED else ", ".join(self.subjects) or "no environment"
+        )
 
     @property
     def errors(self) -> list[Finding]:

@@ -24,7 +24,9 @@ class Clashes:
         self.known: dict[tuple[str, int], str | None] = {}
 
     def of_environment(self, roots: list[Any]) -> list[str]:
-        return list(dict.fromkeys(filter(None, (self.reason(root, DEPTH) for root in roots))))
+        found = list(dict.fromkeys(filter(None, (self.reason(root, DEPTH) for root in roots))))
+        # Leave out the roots that only pass on another's clash.
+        return [one for one in found if not any(one.endswith(f" {other}") for other in found)]
 
     def reason(self, wanted: Any, depth: int) -> str | None:
         """Why no version of the package can be `wanted`, as it holds for the newest."""

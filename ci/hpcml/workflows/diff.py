@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from hpcml.generate.listing import origin
+from hpcml.generate.listing import origin, place
 from hpcml.model.environment import LOCK
 from hpcml.model.errors import Problem, UserError
 from hpcml.model.lock import Lock, Node, read_lock
@@ -65,33 +65,39 @@ def _machine(lock: Lock) -> dict[str, str]:
     }
 
 
-def _settings(node: Node) -> set[str]:
-    settings = set()
-    for name, value in node.variants.items():
-        if isinstance(value, bool):
-            settings.add(f"{'+' if value else '~'}{name}")
-        elif name == "patches":
-            settings.add(f"patches={','.join(one[:7] for one in node.values(name))}")
-        elif value and name != "build_system":
-            settings.add(f"{name}={','.join(node.values(name))}")
-    return settings
+def _setting(node: Node, variant: str) -> str:
+    value = node.variants.get(variant)
+    if isinstance(value, bool):
+        return f"{'+' if value else '~'}{variant}"
+    values = [one[:7] if variant == "patches" else one for one in node.values(variant)]
+    return f"{variant}={','.join(values)}" if values else ""
+
+
+def _differing_variants(nodes: list[Node]) -> list[str]:
+    """Only those that all have: another recipe has other variants and patches."""
+    names = set.intersection(*(set(node.variants) for node in nodes)) - {"build_system", "commit"}
+    if len({(node.namespace, node.version) for node in nodes}) == 1:
+        names.add("patches")
+    else:
+        names.discard("patches")
+    return [name for name in sorted(names) if len({_setting(node, name) for node in nodes}) > 1]
 
 
 def _packages(a: Lock, b: Lock) -> list[Difference]:
-    """A package's version and origin, with those of its variants that the other side lacks."""
+    """A package's version and origin, with the variants that differ."""
     by_name: dict[str, tuple[list[Node], list[Node]]] = defaultdict(lambda: ([], []))
     for side, lock in enumerate((a, b)):
         for node in lock.nodes:
             by_name[node.name][side].append(node)
     described: tuple[dict[str, str], dict[str, str]] = ({}, {})
     for name, sides in by_name.items():
-        shared = set.intersection(*(_settings(node) for nodes in sides for node in nodes))
+        variants = _differing_variants([*sides[0], *sides[1]])
         for nodes, texts in zip(sides, described, strict=True):
             if nodes:
-                texts[name] = "; ".join(sorted({_described(node, shared) for node in nodes}))
+                texts[name] = "; ".join(sorted({_described(node, variants) for node in nodes}))
     return _differing(*described)
 
 
-def _described(node: Node, shared: set[str]) -> str:
-    place = f"{origin(node)} {node.prefix or ''}".strip()
-    return " ".join([node.release, *sorted(_settings(node) - shared), f"({place})"])
+def _described(node: Node, variants: list[str]) -> str:
+    settings = filter(None, (_setting(node, name) for name in variants))
+    return " ".join([node.release, *settings, f"({origin(node)} {place(node)}".strip() + ")"])

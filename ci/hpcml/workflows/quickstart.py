@@ -56,7 +56,7 @@ def _verdict(project: Project) -> str:
     else:
         faulty = [finding.subject for finding in report.errors]
         if not faulty:
-            return f"No errors in {', '.join(report.subjects)}"
+            return f"No errors in {report.scope}"
     where = ", ".join(dict.fromkeys(faulty))
     return f"There are errors in {where}, which `./hpcml check` lists. Going on."
 
