@@ -139,6 +139,7 @@ def test_mkl_changes_numpy_and_what_is_built_on_it():
     plain, mkl = nodes("saga-tensorflow"), nodes("saga-tensorflow-mkl")
     assert "intel-oneapi-mkl" in dependencies("saga-tensorflow-mkl", "py-numpy")
     assert "openblas" not in mkl
+    assert mkl["intel-oneapi-mkl"].values("threads") == ("openmp",)
     assert (plain["py-numpy"].namespace, mkl["py-numpy"].namespace) == (
         "hpcml_wheels",
         "hpcml_blas",

@@ -38,7 +38,7 @@ def externals():
     component.parent.mkdir(parents=True, exist_ok=True)
     component.unlink(missing_ok=True)
     component.symlink_to(conda)
-    mkl = {"prefix": str(CACHE / "test-mkl"), "variants": "~envmods threads=openmp"}
+    mkl = {"prefix": str(CACHE / "test-mkl"), "variants": "~envmods"}
     tools = {"meson": "meson", "ninja": "ninja", "pkg-config": "pkg-config"}
     return {
         "intel-oneapi-mkl": {"version": version("mkl"), **mkl},
@@ -60,5 +60,5 @@ def test_numpy_on_mkl(externals, full):
     full.shell("./hpcml pins numpy && ./hpcml lock mkl-numpy && ./hpcml install mkl-numpy").ok()
     ran = full.spack(f"spack env activate mkl-numpy && python -c {shlex.quote(PROBE)}").ok()
     run = Run(command="NumPy's BLAS, a solve, the libraries loaded", output=ran.out.splitlines())
-    assert run.output == ("mkl-dynamic-lp64-gomp", "150.0", "libmkl_core")
+    assert run.output == ("mkl-dynamic-lp64-seq", "150.0", "libmkl_core")
     trials.record(full.project.environment("mkl-numpy"), [run], ROOT)

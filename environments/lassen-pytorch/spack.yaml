@@ -56,8 +56,6 @@ spack:
       externals:
       - spec: spectrum-mpi@10.3.1.03rtm0
         prefix: /usr/tce/packages/spectrum-mpi/spectrum-mpi-rolling-release-gcc-11.2.1
-    openblas:
-      variants: threads=openmp
     blas:
       require:
       - openblas
@@ -71,6 +69,10 @@ spack:
       require:
       - target=power9le
       - fabrics=auto
+    openblas:
+      require:
+      - target=power9le
+      - threads=openmp
     py-accelerate:
       require:
       - target=power9le

@@ -188,8 +188,6 @@ spack:
       externals:
       - spec: roctracer-dev@6.3.4
         prefix: /opt/rocm-6.3.4
-    openblas:
-      variants: threads=openmp
     blas:
       require:
       - openblas
@@ -199,6 +197,10 @@ spack:
     mpi:
       require:
       - cray-mpich
+    openblas:
+      require:
+      - target=zen2
+      - threads=openmp
     py-jax:
       require:
       - target=zen2

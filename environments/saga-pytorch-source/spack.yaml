@@ -39,8 +39,6 @@ spack:
         prefix: /by-module/OpenMPI/4.1.4-GCC-11.3.0
         modules:
         - OpenMPI/4.1.4-GCC-11.3.0
-    openblas:
-      variants: threads=openmp
     blas:
       require:
       - openblas
@@ -58,6 +56,10 @@ spack:
       require:
       - target=x86_64_v3
       - fabrics=auto
+    openblas:
+      require:
+      - target=x86_64_v3
+      - threads=openmp
     py-accelerate:
       require:
       - target=x86_64_v3

@@ -52,8 +52,6 @@ spack:
         prefix: /by-module/OpenMPI/4.1.4-GCC-11.3.0
         modules:
         - OpenMPI/4.1.4-GCC-11.3.0
-    intel-oneapi-mkl:
-      variants: threads=openmp
     blas:
       require:
       - intel-oneapi-mkl
@@ -61,6 +59,10 @@ spack:
       require:
       - target=x86_64_v3
       - '@12.9.1'
+    intel-oneapi-mkl:
+      require:
+      - target=x86_64_v3
+      - threads=openmp
     lapack:
       require:
       - intel-oneapi-mkl

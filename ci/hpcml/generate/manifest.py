@@ -98,15 +98,17 @@ def _packages(env: Environment, pins: Pins) -> dict[str, Any]:
         arch = ",".join(sorted(site.gpu.arch))
         everywhere["variants"] = f"{RUNTIMES[site.gpu.runtime].arch_variant}={arch}"
     packages: dict[str, Any] = {"all": everywhere, **_externals(site)}
-    virtuals = {"mpi": site.mpi}
+    virtuals, threads = {"mpi": site.mpi}, []
     if env.blas:
         virtuals |= dict.fromkeys(("blas", "lapack"), BLAS[env.blas])
         # Spack's default is one thread, which the wheel's OpenBLAS would outrun.
-        packages.setdefault(BLAS[env.blas], {"variants": "threads=openmp"})
+        if BLAS[env.blas] not in {*packages, *site.require, *env.line.require}:
+            threads = [(BLAS[env.blas], "threads=openmp")]
     exact = {name: pin.spack_version for name, pin in pins.wheels.items()}
     exact |= {**env.line.compiled, **from_source(env, pins)}
     required = [
         *virtuals.items(),
+        *threads,
         *((spack_name(name), f"@={version}") for name, version in exact.items()),
         *((name, f"@{version}") for name, version in site.builds.items()),
         *env.line.require.items(),
