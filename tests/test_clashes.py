@@ -1,5 +1,7 @@
 """A request that cannot be met names the clash, and changes nothing."""
 
+import re
+
 import pytest
 
 from clone import LASSEN
@@ -41,6 +43,17 @@ def test_torch_2_9_with_cuda_11(spack_whole, no_network):
     )
     said = failure(spack_whole, "lassen-pytorch")
     assert "py-torch@2.9.1 needs cuda@12:, but the site has cuda@11.8.0" in said
+    assert re.search(rf"{PYTORCH}:\d+: lines.power.source.torch\n", said)
+    assert re.search(rf"{LASSEN}:\d+: externals.cuda\n", said)
+
+
+@pytest.mark.spack
+def test_a_version_that_does_not_exist(spack_whole, no_network):
+    site = "environments/sites/saga/site.yaml"
+    line = spack_whole.edit(site, "cuda: 12.9.1", "cuda: 12.9.7")
+    said = failure(spack_whole, "saga-jax")
+    assert said.count("Spack has no cuda@12.9.7 (the nearest are 12.9.1, ") == 1
+    assert f"{site}:{line}: builds.cuda" in said
 
 
 @pytest.mark.spack

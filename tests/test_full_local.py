@@ -43,4 +43,7 @@ def test_it_installs_and_runs_on_two_ranks(full, name):
         assert re.search(EXPECTED[name], said), said
         alone = full.spack(f"spack env activate {name} && mpiexec -n 1 python {example} --ranks 2")
         assert (alone.status != 0, "1 rank" in alone.err) == (True, True), alone
+    if name == "local-pytorch":
+        apart = full.spack(f"spack env activate {name} && torchrun --nproc-per-node 2 {example}")
+        assert (apart.status != 0, "not with torchrun" in apart.err) == (True, True), apart
     trials.record(env, runs, ROOT)

@@ -43,7 +43,7 @@ def test_a_variable_for_other_versions_is_left_out(clone):
         (SITE, "version: 14.3.0", "version: 14.2.0", "HPCML_OFFLINE is set"),
         (MANIFEST, "- py-jax\n", "- py-jax\n  - py-flax\n", "changes that hpcml did not write"),
         (STACK, "jax==0.5.0,", "jax==0.4.35,", "run `hpcml pins jax --keep`"),
-        (STACK, "mpi4jax: 0.7.2", "mpi4jax: 0.7.1", "has no checksum for version 0.7.1"),
+        (STACK, "mpi4jax: 0.7.2", "mpi4jax: 0.7.1", "mpi4jax: spack-repo/spack_repo/hpcml/"),
     ],
 )
 def test_a_refusal_changes_nothing(clone, file, old, new, message):
@@ -120,7 +120,7 @@ def test_a_failed_solve_gives_its_cause_first(spack_clone, no_network):
     before = spack_clone.snapshot()
     ran = spack_clone.hpcml("lock")
     _, _, cause, *rest = ran.err.splitlines()
-    assert (ran.status, "py-numpy" in cause, len(rest) <= 5) == (1, True, True), ran.err
+    assert (ran.status, "py-numpy" in cause, len(rest) <= 8) == (1, True, True), ran.err
     assert cause.strip() in Path(rest[-1].split()[-1]).read_text()
     assert spack_clone.snapshot() == before
 
@@ -213,3 +213,9 @@ def test_a_new_site_with_nvidia_gpus_on_slingshot(spack_clone, no_network):
     assert by_name["py-mpi4jax"].has("cuda")
     assert by_name["py-mpi4py"].has("gtl")
     assert not lock.named("hip", "rccl")
+
+
+def test_a_failed_first_lock_leaves_no_folder(clone):
+    clone.add_site("other")
+    clone.hpcml("lock", "other-jax").refused("HPCML_OFFLINE is set")
+    assert not (clone.root / "environments/other-jax").exists()

@@ -59,7 +59,7 @@ def test_a_site_of_modules(spack_clone, tmp_path, no_network, closed_port):
 
     lmod = f". {LMOD}/init/bash && export NODE_DISK={tmp_path}/disk LMOD_IGNORE_CACHE=1"
     refused = clone.spack(f"{lmod} && spack -e mine-hello install")
-    assert "`module load gcc/12` does not load that module" in refused.err
+    assert f"cannot load gcc/12, {mpi_module}; `module purge; " in refused.err
     assert refused.status == 1
 
     # As on a site that loads its default modules at login.

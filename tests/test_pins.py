@@ -64,7 +64,7 @@ def test_nothing_is_written_unless_every_set_resolves(clone, toy):
     before = clone.snapshot("spack-repo")
     ran = clone.hpcml("pins", "toy")
     assert ran.status == 1
-    assert "no pins for Python 3.11 on aarch64" in ran.err
+    assert f"{TOY}:4: no pins for Python 3.11 on aarch64" in ran.err
     assert clone.snapshot("spack-repo") == before
 
 

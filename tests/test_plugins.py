@@ -43,6 +43,9 @@ printf 'all:\ninstall:\n\tmkdir -p %s\n\tcp plugin.so %s/librccl-net.so\n' "$lib
 """
 PROBE = """
 import ctypes
+hip = ctypes.CDLL("libamdhip64.so.6").hip  # by its soname and with no run path, as GTL asks
+hip.restype = ctypes.c_char_p
+print("GTL", hip().decode())
 for name in "librccl-net.so libnccl-net.so librccl-net-ofi.so libnccl-net-ofi.so".split():
     function = ctypes.CDLL(name).plugin
     function.restype = ctypes.c_char_p
@@ -123,4 +126,4 @@ def test_the_plugin_runs_on_the_wheels_hip(spack_clone, tmp_path, plugin):
     lock = clone.project.environment("mine-toy").lock()
     assert not lock.named("rccl", "nccl")
     ran = clone.spack(f"spack env activate mine-toy && python -c {shlex.quote(PROBE)}").ok()
-    assert [line.split(" ", 1)[1] for line in ran.out.splitlines()] == ["the wheel's"] * 4
+    assert [line.split(" ", 1)[1] for line in ran.out.splitlines()] == ["the wheel's"] * 5

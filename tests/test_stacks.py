@@ -41,6 +41,11 @@ def test_one_error(whole, file, old, new, words):
     assert f"{file}:{line}: " in message
 
 
+def test_a_python_with_no_download_is_refused_not_given_another_build(whole):
+    whole.edit(PYTORCH, 'python: "3.12"', 'python: ["3.11", "3.12"]')
+    whole.hpcml("pins", "pytorch").refused(f"{PYTORCH}:", "has no torch wheel for Python 3.11")
+
+
 def test_a_line_must_install_something(whole):
     whole.edit("environments/stacks/jax-source.yaml", "source: {jax: 0.7.0, jaxlib: 0.7.0}", "")
     whole.hpcml("check").refused("installs no framework")
@@ -53,7 +58,7 @@ def test_one_line_in_a_site_chooses_the_blas(whole, blas, package):
     made = generated(whole, "puhti-tensorflow")
     assert next(iter(made["repos"])) == "hpcml_blas"
     assert made["packages"]["blas"] == made["packages"]["lapack"] == {"require": [package]}
-    assert made["packages"]["py-numpy"]["require"][-1] == "@=2.4.6"
+    assert made["packages"]["py-numpy"]["require"][-1] == "@2:2.4.6"
 
 
 def test_an_extending_stack_adds_to_the_lines_that_it_names(whole):

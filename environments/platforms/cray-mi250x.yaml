@@ -45,7 +45,7 @@ sources:
 variables:
   MPICH_GPU_SUPPORT_ENABLED:
     value: 1
-    why: Lets Cray MPICH take device pointers. It needs GTL, which mpi4py is linked with.
+    why: Lets Cray MPICH take device pointers. It needs GTL, which mpi4py and Horovod are linked with. Set it to 0 for an MPI program that is not, or that program aborts.
     source: lumi-guide
   MPICH_OFI_NIC_POLICY:
     value: GPU
@@ -64,7 +64,7 @@ variables:
   ROCR_VISIBLE_DEVICES:
     value: $SLURM_LOCALID
     scope: task
-    why: Gives each rank its own GPU. Slurm's per-task GPU isolation would break Cray MPICH's peer-to-peer copies.
+    why: Gives each rank its own GPU, where there is one task for each; leave it out with one task a node. Slurm's per-task GPU isolation would break Cray MPICH's peer-to-peer copies.
     source: lumi-guide
   MIOPEN_USER_DB_PATH:
     value: /tmp/miopen-$USER-$SLURM_JOB_ID

@@ -93,7 +93,6 @@ spack:
     set:
       HOROVOD_MPI_THREADS_DISABLE: '1'
       OMPI_MCA_btl: ^openib
-      OMPI_MCA_pml: ob1
   view:
     default:
       root: .spack-env/view

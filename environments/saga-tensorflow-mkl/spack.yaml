@@ -157,7 +157,7 @@ spack:
     py-numpy:
       require:
       - target=x86_64_v3
-      - '@=2.4.6'
+      - '@2:2.4.6'
     py-nvidia-cublas-cu12:
       require:
       - target=x86_64_v3
@@ -299,7 +299,6 @@ spack:
     set:
       HOROVOD_MPI_THREADS_DISABLE: '1'
       OMPI_MCA_btl: ^openib
-      OMPI_MCA_pml: ob1
       TF_USE_LEGACY_KERAS: '1'
   view:
     default:

@@ -288,7 +288,6 @@ spack:
     set:
       HOROVOD_MPI_THREADS_DISABLE: '1'
       OMPI_MCA_btl: ^openib
-      OMPI_MCA_pml: ob1
       TF_USE_LEGACY_KERAS: '1'
   view:
     default:

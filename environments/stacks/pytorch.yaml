@@ -106,4 +106,4 @@ lines:
     build_wheels: *build
     compiled: *mpi
     notes:
-      - The package index has only a CUDA build of PyTorch, so this takes about 6 GB. It needs no GPU.
+      - The package index has only a CUDA build of PyTorch, which is large but needs no GPU.

@@ -163,10 +163,11 @@ def check_training(workload: Any, folder: Path) -> str:
     rate = metric["train_throughput_mean_samples_per_second"]
     if not 0 < rate < math.inf:
         require(f"the throughput is {rate} in {path}")
+    verdict = "meets" if metric["train_au_meet_expectation"] == "success" else "is slower than"
     return (
         f"{samples} samples at {rate:.0f}/s ({metric['train_io_mean_MB_per_second']:.1f} MiB/s),"
         f" accelerators {metric['train_au_mean_percentage']:.0f}% busy"
-        f" (DLIO's verdict: {metric['train_au_meet_expectation']})"
+        f" (the storage {verdict} DLIO's target)"
     )
 
 

@@ -90,6 +90,8 @@ def main() -> None:
     # Under the wrong launcher each process is a world of its own, and all of them succeed.
     if expected_size not in (None, WORLD.size):
         sys.exit(f"FAILED: the world has {WORLD.size} rank(s), not {expected_size}")
+    if int(os.environ.get("WORLD_SIZE", WORLD.size)) != WORLD.size:
+        sys.exit("FAILED: start this with mpiexec or srun, not with torchrun")
 
     device = join()
     backend = dist.get_backend()

@@ -20,7 +20,7 @@ def toolkits(lock: Lock, runtime: str) -> set[str]:
     versions = {one[1] for one in found if one and one[0] == runtime}
     if runtime == "cuda" and not versions:
         runtimes = lock.matching(r"py-nvidia-cuda-runtime(-cu\d+)?")
-        return {node.version.split("-")[0] for node in runtimes}
+        return {".".join(node.version.split(".")[:2]) for node in runtimes}
     return versions
 
 

@@ -60,7 +60,10 @@ def _facts(details: dict[str, Any]) -> list[list[str]]:
             for name, one in scheduler["partitions"].items()
         )
         rows.append(
-            ["scheduler", f"{scheduler['kind']} with {scheduler['launcher']}: {partitions}"]
+            [
+                "scheduler",
+                f"{scheduler['kind']} with {scheduler['launcher']}: {partitions}".rstrip(": "),
+            ]
         )
     return rows
 

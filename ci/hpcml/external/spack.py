@@ -25,6 +25,16 @@ MOST_REASONS = 5
 _PLAIN = re.compile(r"[\w@%+=,./-]+")
 
 
+class UnsolvedError(StepError):
+    def __init__(self, reasons: str, log: Path, places: Iterable[str] = ()) -> None:
+        self.reasons, self.log = reasons, log
+        where = "".join(f"\n  {place}" for place in places)
+        where = where and f"\nChange one of these:{where}"
+        super().__init__(
+            f"Spack found no solution:\n{reasons}{where}\nAll that it said is in {log}"
+        )
+
+
 @dataclass(frozen=True)
 class Solution:
     lock: str
@@ -107,7 +117,7 @@ class Spack:
             command = [sys.executable, PAYLOADS / "solve.py", self.root, folder, json.dumps(host)]
             result = process.run(list(map(str, command)), env=env, timeout=SOLVE_SECONDS)
             if not result.ok:
-                raise StepError(_unsolved(result))
+                raise _unsolved(result)
             if (folder / MANIFEST).read_text(encoding="utf-8") != manifest:
                 raise StepError("Spack rejected the site's compiler and took this machine's")
             sources = json.loads((folder / "sources.json").read_text(encoding="utf-8"))
@@ -141,10 +151,10 @@ class Spack:
         return process.run(shell, env=self._environment(), timeout=timeout)
 
 
-def _unsolved(result: process.Result) -> str:
+def _unsolved(result: process.Result) -> UnsolvedError:
     """Spack numbers its reasons, the cause first, and may follow it with a thousand echoes."""
     log = files.cache() / "last-failed-solve.log"
     files.publish({log: result.output + result.errors})
     reasons = list(dict.fromkeys(re.findall(r"^ +\d+\. +(.+)", result.errors, re.MULTILINE)))
     shown = "\n".join(f"  {reason}" for reason in reasons[:MOST_REASONS]) or result.tail()
-    return f"Spack found no solution:\n{shown}\nAll that it said is in {log}"
+    return UnsolvedError(shown, log)

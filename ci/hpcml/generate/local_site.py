@@ -9,7 +9,7 @@ from hpcml.model.schema import FORMAT
 
 HEADER = (
     "# Generated from this machine by `hpcml lock`, which overwrites it.\n"
-    "# To change it, copy this folder under another name.\n"
+    "# To change it, copy this folder under another name, and remove `offline`.\n"
 )
 
 

@@ -63,12 +63,6 @@ def _includes(site: Site) -> list[dict[str, str]]:
     ]
 
 
-def from_source(env: Environment, pins: Pins) -> dict[str, str]:
-    """The projects that Spack's own recipes build, with their versions. Each replaces its wheel."""
-    numpy = pins.wheels.get("numpy")
-    return {**({"numpy": numpy.version} if numpy and env.blas else {}), **env.line.source}
-
-
 def _roots(env: Environment, pins: Pins) -> list[str]:
     projects = {*pins.roots, *env.line.compiled, *env.line.source}
     if env.line.compiled:
@@ -104,12 +98,16 @@ def _packages(env: Environment, pins: Pins) -> dict[str, Any]:
         # Spack's default is one thread, which the wheel's OpenBLAS would outrun.
         if BLAS[env.blas] not in {*packages, *site.require, *env.line.require}:
             threads = [(BLAS[env.blas], "threads=openmp")]
-    exact = {name: pin.spack_version for name, pin in pins.wheels.items()}
-    exact |= {**env.line.compiled, **from_source(env, pins)}
+    ranges = {name: f"={pin.spack_version}" for name, pin in pins.wheels.items()}
+    if env.blas and "numpy" in pins.wheels:
+        # Spack's recipe may not have the pinned release yet.
+        pinned = pins.wheels["numpy"].version
+        ranges["numpy"] = f"{pinned.split('.')[0]}:{pinned}"
+    ranges |= {name: f"={one}" for name, one in (env.line.compiled | env.line.source).items()}
     required = [
         *virtuals.items(),
         *threads,
-        *((spack_name(name), f"@={version}") for name, version in exact.items()),
+        *((spack_name(name), f"@{one}") for name, one in ranges.items()),
         *((name, f"@{version}") for name, version in site.builds.items()),
         *env.line.require.items(),
         *site.require.items(),

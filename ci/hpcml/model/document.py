@@ -91,7 +91,7 @@ def parse_yaml(text: str, shown: str) -> Document:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         cause = f"not valid YAML ({error.problem})"
-        fix = "quote text that starts with '@' or holds ': ', indent with spaces, close brackets"
+        fix = "quote text that starts with '@' or has ': ' or '{', use no tabs, close brackets"
         raise UserError(Problem(cause, fix, shown, mark.line + 1 if mark else 1)) from error
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1

@@ -75,6 +75,10 @@ class Project:
             problems.append(own.problem(("format",), "is missing", "add `format: 1`"))
         return schema.parse(Stack, merged, problems), merged, documents
 
+    def line_place(self, stack: str, line: str) -> str:
+        """The file and line number at which a stack's line starts."""
+        return "{}:{}".format(*self._stack(stack)[1].marks["lines", line])
+
     def pins_owner(self, name: str) -> str:
         """The stack that the pins are named after: its own name, unless it changes no line."""
         stack, _, (own, *_) = self._stack(name)
@@ -209,8 +213,11 @@ def _line_for(site: Site, document: Document, stack_name: str, stack: Stack) -> 
     chosen = fit.choose(site, stack_name, stack)
     if isinstance(chosen, str):
         return chosen
-    fixes = {
-        True: "choose another stack",
-        False: f"use one of those, or extend {stack_file(stack_name)}",
-    }
-    raise UserError(*(document.problem(one.key, one.cause, fixes[one.lasting]) for one in chosen))
+
+    def fix(misfit: fit.Misfit) -> str:
+        if misfit.lasting:
+            return "choose another stack"
+        how = " (`builds` has Spack install one)" * bool({"cuda", "python"} & set(misfit.key))
+        return f"use one of those{how}, or extend {stack_file(stack_name)}"
+
+    raise UserError(*(document.problem(one.key, one.cause, fix(one)) for one in chosen))

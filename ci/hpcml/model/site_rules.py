@@ -93,7 +93,8 @@ def _hardware_problems(site: Document) -> Iterator[Problem]:
     for name, runtime in RUNTIMES.items():
         for arch in archs if name == _at(site, "gpu", "runtime") else ():
             if not re.fullmatch(runtime.arch_pattern, arch):
-                fix = f"write it like {runtime.arch_example}"
+                meant = re.search(runtime.arch_pattern, arch) if name == "cuda" else None
+                fix = f"write it like {meant.group() if meant else runtime.arch_example}"
                 yield site.problem(("gpu", "arch"), f"'{arch}' is not a {name} target", fix)
     cpus = names(_at(site, "cpu", "login")) + names(_at(site, "cpu", "compute"))
     families = {

@@ -84,9 +84,17 @@ class Line(Model):
         return bool(self.wheels or self.downloads)
 
     @model_validator(mode="after")
-    def _installs_something(self) -> "Line":
+    def _is_complete(self) -> "Line":
         if not self.has_wheels and not self.source:
             raise schema.invalid("installs no framework", "give `wheels` or `source`")
+        # Otherwise the resolver would take another build from the index.
+        projects = sorted({one.file.split("-")[0] for one in self.downloads})
+        for project, python, family in itertools.product(projects, self.python, self.family):
+            own = (one for one in self.downloads if one.file.startswith(f"{project}-"))
+            if not any(one.runs_on(python, family) for one in own):
+                cause = f"`downloads` has no {project} wheel for Python {python} on {family}"
+                fix = "add its file and checksum, or give the site another Python under `builds`"
+                raise schema.invalid(cause, fix)
         return self
 
 

@@ -13,7 +13,7 @@ from hpcml.model.environment import Environment
 from hpcml.model.errors import Problem, suggest
 from hpcml.model.pins import spack_name
 from hpcml.model.schema import Model
-from hpcml.model.site import RUNTIMES, Site
+from hpcml.model.site import BLAS, RUNTIMES, Site
 
 #: Written like variants, and valid for every package.
 _UNIVERSAL = frozenset(
@@ -42,8 +42,9 @@ def uses(env: Environment) -> Iterator[Use]:
     yield from _site_uses(env.site)
     for name, constraint in env.line.require.items():
         yield Use(("lines", env.line_name, "require", name), name, constraint)
-    for name in env.line.source:
-        yield Use(("lines", env.line_name, "source", name), spack_name(name))
+    for key, projects in (("source", env.line.source), ("compiled", env.line.compiled)):
+        for name in projects:
+            yield Use(("lines", env.line_name, key, name), spack_name(name))
 
 
 def _site_uses(site: Site) -> Iterator[Use]:
@@ -62,6 +63,20 @@ def _site_uses(site: Site) -> Iterator[Use]:
         runtime = RUNTIMES[site.gpu.runtime]
         for arch in site.gpu.arch:
             yield Use(("gpu", "arch"), runtime.collective, f"{runtime.arch_variant}={arch}")
+
+
+def places(env: Environment, text: str) -> list[str]:
+    """The file, line and key of each setting for a package that `text` names."""
+    named = set(re.findall(r"[a-z][a-z0-9-]*", text))
+    keys = [use.key for use in uses(env) if use.package in named and use.key[-1] != "variants"]
+    if env.blas and named & {"py-numpy", *BLAS.values()}:
+        keys += [("blas",)] * bool(env.stack.blas or env.site.blas)
+    found = []
+    for key in keys:
+        in_stack = key[0] == "lines" or (key == ("blas",) and env.stack.blas)
+        document = env.stack_document if in_stack else env.site_document
+        found.append(str(document.problem(key, "", "")).removesuffix(": "))
+    return list(dict.fromkeys(found))
 
 
 def problems(env: Environment, known: Vocabulary) -> Iterator[Problem]:

@@ -4,6 +4,7 @@ Only what is certain counts: a package's version, the variants that the manifest
 target. So it may miss a clash, which the solve then finds, but it never reports a false one.
 """
 
+import difflib
 import itertools
 from collections.abc import Iterator
 from typing import Any
@@ -24,9 +25,12 @@ class Clashes:
         self.known: dict[tuple[str, int], str | None] = {}
 
     def of_environment(self, roots: list[Any]) -> list[str]:
-        found = list(dict.fromkeys(filter(None, (self.reason(root, DEPTH) for root in roots))))
-        # Leave out the roots that only pass on another's clash.
-        return [one for one in found if not any(one.endswith(f" {other}") for other in found)]
+        """Of the chains that end in the same fact, only the shortest."""
+        found = sorted(filter(None, (self.reason(root, DEPTH) for root in roots)), key=len)
+        ends: dict[str, str] = {}
+        for chain in found:
+            ends.setdefault(chain.rpartition(", but ")[2], chain)
+        return list(ends.values())
 
     def reason(self, wanted: Any, depth: int) -> str | None:
         """Why no version of the package can be `wanted`, as it holds for the newest."""
@@ -59,7 +63,10 @@ class Clashes:
         recipe = spack.repo.PATH.get_pkg_class(name)
         versions = sorted((v for v in recipe.versions if v.satisfies(spec.versions)), reverse=True)
         if not versions:
-            return f"the recipe of {name} has no version {spec.versions}"
+            listed = [str(one) for one in sorted(recipe.versions, reverse=True)]
+            asked_for = str(spec.versions).lstrip("=")
+            near = difflib.get_close_matches(asked_for, listed, n=4, cutoff=0)
+            return f"Spack has no {name}@{asked_for} (the nearest are {', '.join(near)})"
         reasons = []
         for version in versions:
             node = spec.copy()

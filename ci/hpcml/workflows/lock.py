@@ -1,13 +1,14 @@
 """`hpcml lock`"""
 
+import contextlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from hpcml.checks import fitness, freshness
 from hpcml.checks.subject import Subject
 from hpcml.external import files
-from hpcml.external.spack import Solution
+from hpcml.external.spack import Solution, UnsolvedError
 from hpcml.generate import listing, manifest
 from hpcml.model import recipes, vocabulary
 from hpcml.model.document import digest, read_text
@@ -39,7 +40,12 @@ def environments(
     if local := [stack for site, stack in places if site == LOCAL]:
         machine.detect_local(project, console, machine.get_spack(project, console), local)
     envs = gather(partial(project.environment, name) for name in names)
-    return [Outcome(env.name, update(project, env, console, force=force)) for env in envs]
+    try:
+        return [Outcome(env.name, update(project, env, console, force=force)) for env in envs]
+    finally:
+        for env in envs:
+            with contextlib.suppress(OSError):  # only one whose first lock failed is empty
+                env.folder.rmdir()
 
 
 def current_pins(env: Environment) -> Pins:
@@ -55,7 +61,12 @@ def update(project: Project, env: Environment, console: Console, *, force: bool 
     """Bring one environment's files up to date. They change together, or not at all."""
     pins = current_pins(env)
     for name, version in env.line.compiled.items():
-        recipes.checksum(env.root, spack_name(name), version)  # says more than a failed solve
+        try:
+            recipes.checksum(env.root, spack_name(name), version)  # says more than a failed solve
+        except UserError as error:
+            key, found = ("lines", env.line_name, "compiled", name), error.problems[0]
+            cause = str(replace(found, fix="")).replace(": has no", " has no")
+            raise UserError(env.stack_document.problem(key, cause, found.fix)) from error
     with files.exclusive(env.folder):
         if not force and freshness.edited_by_hand(env, pins):
             fix = "move the change to the site or stack; `hpcml lock --force` discards it"
@@ -81,7 +92,11 @@ def _solve(project: Project, env: Environment, pins: Pins, console: Console) -> 
         known = spack.vocabulary(env.repos, {use.package for use in vocabulary.uses(env)})
         if problems := list(vocabulary.problems(env, known)):
             raise UserError(*sorted(problems, key=lambda problem: (problem.file, problem.line)))
-        return spack.solve(text, env.host)
+        try:
+            return spack.solve(text, env.host)
+        except UnsolvedError as error:
+            places = vocabulary.places(env, error.reasons)
+            raise UnsolvedError(error.reasons, error.log, places) from error
 
 
 def _publish(project: Project, env: Environment, pins: Pins, solution: Solution) -> None:

@@ -20,6 +20,7 @@ from hpcml.workflows.console import Console
 @dataclass(frozen=True)
 class PinSet:
     stack: str
+    line: str
     file: str
     request: Request
     pins: Pins | None
@@ -42,7 +43,7 @@ def pin_sets(project: Project, stack: str) -> Iterator[PinSet]:
         ):
             request = Request.of(line, python, family)
             file = str(PINS / f"{request.name(owner, name)}.json")
-            yield PinSet(owner, file, request, read_generated(Pins, project.root, file))
+            yield PinSet(owner, name, file, request, read_generated(Pins, project.root, file))
 
 
 def refresh(
@@ -58,7 +59,10 @@ def refresh(
         if keep and one.pins and one.pins.request == one.request:
             continue
         with console.working(f"Resolving {Path(one.file).stem}"):
-            pinned = _resolve(one.request)
+            try:
+                pinned = _resolve(one.request)
+            except StepError as error:
+                raise StepError(f"{project.line_place(one.stack, one.line)}: {error}") from error
         for name in pinned:
             recipes[project.root / recipe_path(WHEEL_REPO, spack_name(name))] = wheels.recipe(name)
         texts[project.root / one.file] = files.as_json(

@@ -36,10 +36,6 @@ variables:
     value: ^openib
     why: Turns off Open MPI's old InfiniBand transport, which gives MCA errors on some set-ups.
     source: docs
-  OMPI_MCA_pml:
-    value: ob1
-    why: Goes with OMPI_MCA_btl. MPI then probably uses TCP between nodes; NCCL does not go through MPI.
-    source: docs
   HOROVOD_MPI_THREADS_DISABLE:
     value: 1
     why: Some MPI builds need Horovod's MPI threading off.
@@ -50,6 +46,9 @@ notes:
     The lock serves both partitions, but their modules are built for different CPUs. For a100,
     install there from a second clone with its own HPCML_CACHE, after
     `module --force swap StdEnv Zen2Env`.
+  - >-
+    The site's Horovod example also sets OMPI_MCA_pml=ob1. That turns off UCX, so MPI would use TCP
+    between nodes. Set it only if MPI fails to start.
 
 sources:
   docs: https://github.com/UNINETTSigma2/documentation (July 2026; hardware, job types, guides/tensorflow_gpu.md)

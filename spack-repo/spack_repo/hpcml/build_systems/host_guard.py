@@ -58,8 +58,9 @@ class HostGuard(PackageBase):
             raise WrongHostError(
                 f"{environment.name} was solved for another machine; nothing was installed",
                 "\n".join(f"  - {line}" for line in found)
-                + "\nOn the right machine, correct its site.yaml and run `hpcml lock`. To try the"
-                f" stack here, run `hpcml quickstart`. {OVERRIDE}=1 installs regardless.",
+                + "\nOn the right machine, correct its site.yaml and run `hpcml lock`. To try a"
+                " stack here, run `hpcml quickstart` or `hpcml install local-STACK`."
+                f" {OVERRIDE}=1 installs regardless.",
             )
         if prefixes is not None:
             modules.register(prefixes, modules.of_site(specs))

@@ -39,12 +39,16 @@ def loaded(modules: List[str]) -> Iterator[Dict[str, str]]:
         folders = f"{os.environ.get('MODULEPATH', '')}:{before.get('MODULEPATH', '')}".split(":")
         os.environ["MODULEPATH"] = ":".join(dict.fromkeys(filter(None, folders)))
         purged = dict(os.environ)
+        failed = []
         for module in modules:
             module_cmd.module("load", module)
             # A name without a version loads the default one.
             names = os.environ.get("LOADEDMODULES", "").split(":")
             if not any(name == module or name.startswith(module + "/") for name in names):
-                raise ModuleError(f"`module load {module}` does not load that module")
+                failed.append(module)
+        if failed:
+            tried = f"module purge; module load {' '.join(modules)}"
+            raise ModuleError(f"cannot load {', '.join(failed)}; `{tried}` shows why")
         yield purged
     finally:
         os.environ.clear()

@@ -59,6 +59,10 @@ class OfiPlugin(PackageBase):
     def setup_run_environment(self, env: EnvironmentModifications) -> None:
         # Not NCCL_NET, as upstream sets: it breaks one-node jobs, where the plugin cannot start.
         env.prepend_path("LD_LIBRARY_PATH", self.prefix.lib)
+        if self.on_bundled_hip:
+            # Cray's GTL asks for HIP too, before PyTorch if mpi4py is imported first. This is set
+            # here, and not by PyTorch's recipe, so as to come after the site's hip has set its own.
+            env.prepend_path("LD_LIBRARY_PATH", self["py-torch"].bundled_prefix.lib)
 
     @run_after("install")
     def link_plugin_names(self) -> None:
