@@ -65,12 +65,14 @@ lines:
            nvidia-nccl-cu12==2.29.3, "nvidia-nvjitlink-cu12>=12.6.85,<13", nvidia-nvshmem-cu12==3.4.5,
            filelock, fsspec>=0.8.5, jinja2, networkx>=2.5.1, setuptools>=77.0.3, sympy>=1.13.3,
            triton~=3.8.0, typing-extensions>=4.10.0]
-        source: Two public projects agree on the checksum. The requirements are those of 2.14.0+cu126, from a public pip log.
+        source: >-
+          https://github.com/Miaque/hos-vision-shield (deploy/requirements-cu126.txt at 799c3d54).
+          The requirements are unverified: they are those of 2.14.0+cu126, from a user's pip log.
       - file: torchvision-0.29.1+cu126-cp312-cp312-manylinux_2_28_x86_64.whl
         sha256: f846900988cbd64b055886c9ad7e7a44606c5710e8272921062c647f237eae34
         folder: *cuda
         requires: [numpy, pillow, torch>=2.14.0]
-        source: https://github.com/Miaque/hos-vision-shield (deploy/requirements-cu126.txt and its notes)
+        source: https://github.com/Miaque/hos-vision-shield (deploy/requirements-cu126.txt at 799c3d54)
     wheels: [accelerate, transformers]
     build_wheels: *build
     compiled: *mpi
