@@ -81,6 +81,14 @@ def test_a_module_that_components_share_is_loaded_once(whole):
     assert (hip["modules"], "modules" in rccl) == (["rocm/6.3.4"], False)
 
 
+def test_a_platforms_requirement_yields_to_the_sites_external(whole):
+    assert "fabrics=auto" in generated(whole, "puhti-jax")["packages"]["nccl"]["require"]
+    whole.edit(PUHTI, "externals:\n", "externals:\n  nccl: {version: 2.21.5, modules: [nccl]}\n")
+    assert "require" not in generated(whole, "puhti-jax")["packages"]["nccl"]
+    whole.edit(PUHTI, "containers:", "require: {nccl: fabrics=auto}\ncontainers:")
+    assert "fabrics=auto" in generated(whole, "puhti-jax")["packages"]["nccl"]["require"]
+
+
 def test_a_new_build_stage_needs_no_solve(whole):
     whole.edit(PUHTI, "$TMPDIR]", "/local]")
     assert {one["kind"] for one in whole.findings("puhti-jax")} == {"stale-lock"}

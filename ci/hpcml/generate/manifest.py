@@ -110,13 +110,24 @@ def _packages(env: Environment, pins: Pins) -> dict[str, Any]:
         *((spack_name(name), f"@{one}") for name, one in ranges.items()),
         *((name, f"@{version}") for name, version in site.builds.items()),
         *env.line.require.items(),
-        *site.require.items(),
+        *_site_requirements(env),
     ]
     for name, constraint in sorted(required):
         # A package's own requirements replace those of `all`, so the target is repeated.
         first = [] if name in virtuals else list(everywhere["require"])
         packages.setdefault(name, {}).setdefault("require", first).append(constraint)
     return packages
+
+
+def _site_requirements(env: Environment) -> list[tuple[str, str]]:
+    """A platform says how to build a package, which does not bind a site that has its own."""
+    document = env.site_document
+    return [
+        (name, constraint)
+        for name, constraint in env.site.require.items()
+        if name not in env.site.externals
+        or document.problem(("require", name), "", "").file == document.file
+    ]
 
 
 def _externals(site: Site) -> dict[str, Any]:
