@@ -62,9 +62,9 @@ class Clone:
         cache.mkdir()
         for part in _PARTS:
             if (ROOT / part).is_dir():
-                ignore = shutil.ignore_patterns(*_NOT_COMMITTED)
+                ignore = None if part == "evidence" else shutil.ignore_patterns(*_NOT_COMMITTED)
                 shutil.copytree(ROOT / part, root / part, ignore=ignore)
-            elif (ROOT / part).exists():
+            else:
                 shutil.copy(ROOT / part, root)
         for venv in CACHE.glob("venv-*"):
             (cache / venv.name).symlink_to(venv)

@@ -83,4 +83,7 @@ def test_a_clash_that_only_the_solver_finds(spack_clone, no_network):
         "mpi4jax: 0.7.2}",
         "mpi4jax: 0.7.2}\n    require: {py-mpi4py: ~gtl}",
     )
-    assert "gtl" in failure(spack_clone, "lumi-jax")
+    said = failure(spack_clone, "lumi-jax")
+    assert "externals.cray-mpich\n" in said
+    assert "lines.rocm6.require.py-mpi4py\n" in said
+    assert "concretizer:unify" not in said

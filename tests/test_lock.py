@@ -169,10 +169,10 @@ def test_an_interrupted_solve_leaves_the_old_lock_whole(spack_clone, number, no_
 def test_a_new_solve_gives_the_committed_lock_whatever_the_users_settings(spack_clone, no_network):
     settings = spack_clone.cache / "spack-config/packages.yaml"
     settings.write_text("packages: {zlib-api: {require: zlib}}\n")
-    record = spack_clone.read("environments/lumi-jax/inputs.json")
+    lock = spack_clone.read(LOCK)
     spack_clone.edit(MANIFEST, "- py-jax\n", "- py-jax\n  - py-flax\n")
     assert spack_clone.hpcml("lock", "--force").ok().out == "lumi-jax: solved\n"
-    assert spack_clone.read("environments/lumi-jax/inputs.json") == record
+    assert spack_clone.read(LOCK) == lock
     assert spack_clone.findings() == []
 
 

@@ -26,10 +26,14 @@ _PLAIN = re.compile(r"[\w@%+=,./-]+")
 
 
 class UnsolvedError(StepError):
-    def __init__(self, reasons: str, log: Path, places: Iterable[str] = ()) -> None:
-        self.reasons, self.log = reasons, log
+    """`vague` reasons are the solver's, which may name only one side of a clash."""
+
+    def __init__(
+        self, reasons: str, log: Path, places: Iterable[str] = (), *, vague: bool = False
+    ) -> None:
+        self.reasons, self.log, self.vague = reasons, log, vague
         where = "".join(f"\n  {place}" for place in places)
-        where = where and f"\nChange one of these:{where}"
+        where = where and f"\nThese settings may be the cause:{where}"
         super().__init__(
             f"Spack found no solution:\n{reasons}{where}\nAll that it said is in {log}"
         )
@@ -156,5 +160,7 @@ def _unsolved(result: process.Result) -> UnsolvedError:
     log = files.cache() / "last-failed-solve.log"
     files.publish({log: result.output + result.errors})
     reasons = list(dict.fromkeys(re.findall(r"^ +\d+\. +(.+)", result.errors, re.MULTILINE)))
+    # That advice is for a manifest written by hand, and would allow two MPIs.
+    reasons = [reason.split(" You could consider setting")[0] for reason in reasons]
     shown = "\n".join(f"  {reason}" for reason in reasons[:MOST_REASONS]) or result.tail()
-    return UnsolvedError(shown, log)
+    return UnsolvedError(shown, log, vague="failed to concretize" in result.errors)

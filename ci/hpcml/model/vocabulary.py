@@ -65,10 +65,12 @@ def _site_uses(site: Site) -> Iterator[Use]:
             yield Use(("gpu", "arch"), runtime.collective, f"{runtime.arch_variant}={arch}")
 
 
-def places(env: Environment, text: str) -> list[str]:
+def places(env: Environment, text: str, *, every_requirement: bool) -> list[str]:
     """The file, line and key of each setting for a package that `text` names."""
     named = set(re.findall(r"[a-z][a-z0-9-]*", text))
     keys = [use.key for use in uses(env) if use.package in named and use.key[-1] != "variants"]
+    if every_requirement:
+        keys += [use.key for use in uses(env) if use.key[-2] == "require"]
     if env.blas and named & {"py-numpy", *BLAS.values()}:
         keys += [("blas",)] * bool(env.stack.blas or env.site.blas)
     found = []

@@ -95,7 +95,7 @@ def _solve(project: Project, env: Environment, pins: Pins, console: Console) -> 
         try:
             return spack.solve(text, env.host)
         except UnsolvedError as error:
-            places = vocabulary.places(env, error.reasons)
+            places = vocabulary.places(env, error.reasons, every_requirement=error.vague)
             raise UnsolvedError(error.reasons, error.log, places) from error
 
 
