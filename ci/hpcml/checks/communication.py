@@ -39,11 +39,13 @@ def network_plugin(subject: Subject) -> Iterator[Finding]:
             "so traffic between nodes will go over TCP, not Slingshot"
         )
         yield subject.finding(kind, "error", message, f"add aws-ofi-nccl +{gpu.runtime}")
-    site_copy = subject.site.externals["libfabric"].place
+    site_copy = subject.site.externals.get("libfabric")
     for node in lock.named("libfabric"):
         if "cxi" not in node.values("fabrics"):
             message = f"{node} has fabrics={','.join(node.values('fabrics'))}; Slingshot needs cxi"
-            fix = f"declare the libfabric in {site_copy} as an external with fabrics=cxi"
+            fix = "require fabrics=cxi for it"
+            if site_copy:
+                fix = f"declare the libfabric in {site_copy.place} as an external with fabrics=cxi"
             yield subject.finding(kind, "error", message, fix)
 
 

@@ -9,6 +9,7 @@ from hpcml.checks import bundled
 from hpcml.checks.subject import Subject, some
 from hpcml.model import versions
 from hpcml.model.findings import Finding
+from hpcml.model.image import Image
 from hpcml.model.lock import Node
 from hpcml.model.site import RUNTIMES
 
@@ -91,7 +92,8 @@ def gpu_vendor(subject: Subject) -> Iterator[Finding]:
 
 
 def gpu_driver(subject: Subject) -> Iterator[Finding]:
-    if not (gpu := subject.site.gpu):
+    # An image has no driver. It is held against those of the sites that run it.
+    if not (gpu := subject.site.gpu) or isinstance(subject.site, Image):
         return
     kind = "gpu-driver-too-old"
     packages = ("hip", "hsa-rocr-dev", "rccl") if gpu.runtime == "rocm" else ("cuda",)

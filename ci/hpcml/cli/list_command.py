@@ -19,6 +19,9 @@ def run(project: Project, arguments: Namespace) -> int:
         return 0
     rows = [[row[column] or "-" for column in _COLUMNS] for row in matrix["environments"]]
     print_columns([[column.upper() for column in _COLUMNS], *rows])
+    if images := [[row[column] or "-" for column in _COLUMNS] for row in matrix["images"]]:
+        print("\nImages, for `hpcml image`:")
+        print_columns(images, "  ")
     if matrix["impossible"]:
         print("\nNot available:")
         print_columns([[one["name"], one["why"]] for one in matrix["impossible"]], "  ")

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hpcml import __version__
+from hpcml.cli import image_options
 from hpcml.model.errors import Problem, StepError, UserError, suggest
 
 CHECKOUT = Path(__file__).resolve().parents[3]
@@ -23,6 +24,7 @@ COMMANDS = {
     "lock": "regenerate and solve the environments that are stale",
     "pins": "resolve the stacks' wheels again",
     "install": "check an environment, then install it with Spack",
+    "image": "container images: their recipes, building, pushing and running them",
     "shell-env": "the shell commands that setup-env.sh runs",
 }
 
@@ -39,7 +41,7 @@ def _parser() -> argparse.ArgumentParser:
         name: commands.add_parser(name, help=text, description=text)
         for name, text in COMMANDS.items()
     }
-    for name in COMMANDS.keys() - {"shell-env"}:
+    for name in COMMANDS.keys() - {"image", "shell-env"}:
         sub[name].add_argument("--json", action="store_true", help="print the result as JSON")
     for name in ("show", "install"):
         sub[name].add_argument("name", metavar="ENV", help="one of `hpcml list`")
@@ -52,17 +54,19 @@ def _parser() -> argparse.ArgumentParser:
         sub["diff"].add_argument(name.lower(), metavar=name, help="an environment or a spack.lock")
 
     add = sub["check"].add_argument
-    add("names", nargs="*", metavar="ENV|PATH", help="default: every committed environment")
+    add("names", nargs="*", metavar="ENV|PATH", help="default: every committed environment and image")
     add("--site", help="check each PATH, anyone's spack.lock, against this site")
     add("--junit", metavar="FILE", type=Path, help="also write a JUnit report")
 
     add = sub["lock"].add_argument
-    add("names", nargs="*", metavar="ENV", help="default: every committed environment")
+    add("names", nargs="*", metavar="ENV", help="default: every committed environment and image")
     add("--force", action="store_true", help="solve even if fresh, and discard edits to spack.yaml")
 
     add = sub["pins"].add_argument
     add("names", nargs="*", metavar="STACK", help="default: every stack")
     add("--keep", action="store_true", help="keep the pins that still match the stack file")
+
+    image_options.add_to(sub["image"])
     return parser
 
 

@@ -22,12 +22,18 @@ def run(project: Project, arguments: Namespace) -> int:
     if arguments.json:
         print_json(details)
         return 0
-    print(f"{details['name']}: {details['title']} on {details['machine']['title']}")
+    image, place = details["image"], details["machine"]["title"]
+    print(f"{details['name']}: {details['title']} {f'({place})' if image else f'on {place}'}")
     print_columns(_facts(details), "  ")
     if details["notes"]:
         print("\nGood to know")
         for note in details["notes"]:
             print_paragraph(note, "  ")
+    if image and image["differences"]:
+        print("\nDiffers from the bare-metal environments")
+        for name, one in image["differences"].items():
+            print(f"  {name}: {one['version']}")
+            print_paragraph(one["why"], "      ")
     _print_packages(details["packages"])
     _print_variables(details["variables"])
     if details["unverified"]:
@@ -49,7 +55,11 @@ def _facts(details: dict[str, Any]) -> list[list[str]]:
         ["BLAS", details["blas"] or "the OpenBLAS inside the wheels"],
         ["examples", ", ".join(details["examples"])],
     ]
-    if gpu := machine["gpu"]:
+    if image := details["image"]:
+        rows += [[f"{stage} base", base] for stage, base in image["base"].items()]
+        rows += [[f"on {site}", ", ".join(designs)] for site, designs in image["sites"].items()]
+        rows.append(["GPU", details["gpu"]])
+    elif gpu := machine["gpu"]:
         driver = gpu["driver"] or "unknown"
         rows.append(["GPU", f"{gpu['per_node']} a node, {details['gpu']}, driver {driver}"])
     if machine["fabric"]:

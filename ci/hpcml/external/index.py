@@ -30,15 +30,24 @@ class Release:
     files: dict[str, str]
 
 
+def pip_settings() -> dict[str, str]:
+    """What `pip install` would use, from its files and variables."""
+    listed = process.run([*PIP, "config", "list"], env=process.without_python_paths()).output
+    rows = [row.partition("=") for row in listed.splitlines()]
+    return {
+        key.removeprefix(f"{section}."): ast.literal_eval(value)
+        for section in ("global", "install", ":env:")
+        for key, _, value in rows
+        if key.startswith(f"{section}.") and ast.literal_eval(value)
+    }
+
+
 def _uv_environment() -> dict[str, str]:
     """uv does not read pip's settings, so they are handed over."""
-    env = process.without_python_paths()
-    listed = process.run([*PIP, "config", "list"], env=env).output.splitlines()
-    pip = {key: ast.literal_eval(value) for key, _, value in (row.partition("=") for row in listed)}
+    env, pip = process.without_python_paths(), pip_settings()
     for setting, variable in (("index-url", "UV_DEFAULT_INDEX"), ("cert", "SSL_CERT_FILE")):
-        for section in (":env:", "install", "global"):
-            if value := pip.get(f"{section}.{setting}"):
-                env.setdefault(variable, value)
+        if setting in pip:
+            env.setdefault(variable, pip[setting])
     return {"UV_SYSTEM_CERTS": "1", "UV_PYTHON_DOWNLOADS": "never", **env}
 
 

@@ -4,7 +4,7 @@ import contextlib
 import os
 import signal
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,10 +38,11 @@ def run(
     timeout: float | None = None,
     show: bool = False,
     given: str = "",
+    folder: Path | None = None,
 ) -> Result:
     """Run `command` to its end. With `show`, all that it prints goes to our standard error."""
     sink = _STDERR if show else subprocess.PIPE
-    with _start(command, env, stdin=subprocess.PIPE, stdout=sink, stderr=sink) as child:
+    with _start(command, env, folder, stdin=subprocess.PIPE, stdout=sink, stderr=sink) as child:
         try:
             output, errors = child.communicate(given, timeout)
         except subprocess.TimeoutExpired:
@@ -54,6 +55,25 @@ def run(
     return Result(child.returncode, output or "", errors or "")
 
 
+def follow(
+    command: Sequence[str | Path],
+    each_line: Callable[[str], None],
+    *,
+    env: Mapping[str, str] | None = None,
+    folder: Path | None = None,
+) -> bool:
+    """Run `command`, and hand over what it prints as it comes."""
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with _start(command, env, folder, **pipes) as child:
+        try:
+            for line in child.stdout or ():
+                each_line(line.rstrip("\n"))
+            return child.wait() == 0
+        except BaseException:
+            _stop(child)
+            raise
+
+
 def interact(command: Sequence[str], *, quiet: bool) -> bool:
     """Run `command` on our terminal, where it can ask for a password. Errors are always shown."""
     output = subprocess.DEVNULL if quiet else _STDERR
@@ -63,6 +83,7 @@ def interact(command: Sequence[str], *, quiet: bool) -> bool:
 def _start(
     command: Sequence[str | Path],
     env: Mapping[str, str] | None,
+    folder: Path | None,
     *,
     stdin: int,
     stdout: int,
@@ -72,6 +93,7 @@ def _start(
         return subprocess.Popen(
             command,
             env=env,
+            cwd=folder,
             stdin=stdin,
             stdout=stdout,
             stderr=stderr,

@@ -127,6 +127,17 @@ class Spack:
             sources = json.loads((folder / "sources.json").read_text(encoding="utf-8"))
             return Solution((folder / LOCK).read_text(encoding="utf-8"), sources)
 
+    def containerize(self, manifest: str) -> str:
+        """It reads ./spack.yaml, and sees the manifest's templates only if that is active."""
+        with tempfile.TemporaryDirectory(prefix="hpcml-recipe-") as folder:
+            (Path(folder) / MANIFEST).write_text(manifest, encoding="utf-8")
+            env = {**self._environment(), "SPACK_USER_CONFIG_PATH": f"{folder}/no-settings"}
+            command = [*self._command, "-e", ".", "containerize"]
+            result = process.run(command, env=env, folder=Path(folder))
+        if not result.ok:
+            raise StepError(f"`spack containerize` failed on our templates: {result.tail(3)}")
+        return result.output.rstrip("\n") + "\n"
+
     def can_fetch_compiler_wrapper(self) -> bool:
         """Whether the one source of a local install that is not on the package index can be had."""
         command = [*self._command, "python", PAYLOADS / "fetch_compiler_wrapper.py"]

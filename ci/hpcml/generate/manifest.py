@@ -5,6 +5,7 @@ from typing import Any
 import yaml
 
 from hpcml.model.environment import Environment
+from hpcml.model.image import VIEW
 from hpcml.model.pins import Pins, spack_name
 from hpcml.model.recipes import REPOS
 from hpcml.model.site import BLAS, RUNTIMES, External, Site
@@ -30,7 +31,7 @@ def build(env: Environment, pins: Pins, root: str = "../..") -> dict[str, Any]:
         # The second colon replaces Spack's default mirror, which is out of reach too.
         **({"mirrors:": {}} if env.site.offline else {}),
         "env_vars": {"set": dict(sorted(variables.items()))},
-        "view": {"default": {"root": ".spack-env/view", "link": "run"}},
+        "view": {"default": {"root": VIEW if env.is_image else ".spack-env/view", "link": "run"}},
     }
 
 

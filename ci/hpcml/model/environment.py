@@ -1,4 +1,4 @@
-"""An environment: one stack on one site, and the folder that holds its generated files."""
+"""An environment: one stack on one site or image, and the folder that holds its generated files."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import TypeVar
 from hpcml.model import recipes, schema
 from hpcml.model.config import SpackPin
 from hpcml.model.document import Document, digest, parse_json, read_text, read_yaml
+from hpcml.model.image import Image
 from hpcml.model.lock import Lock, read_lock
 from hpcml.model.pins import Pins, Request
 from hpcml.model.record import Evidence, Inputs, Record
@@ -43,8 +44,17 @@ class Environment:
     written: dict[str, str]
 
     @property
+    def is_image(self) -> bool:
+        return isinstance(self.site, Image)
+
+    @property
+    def image(self) -> Image:
+        assert isinstance(self.site, Image)
+        return self.site
+
+    @property
     def name(self) -> str:
-        return f"{self.site_name}-{self.stack_name}"
+        return self.site_name if self.is_image else f"{self.site_name}-{self.stack_name}"
 
     @property
     def line(self) -> Line:
@@ -52,10 +62,21 @@ class Environment:
 
     @property
     def folder(self) -> Path:
-        return self.root / "environments" / self.name
+        return self.root / self.shown("")
 
     def shown(self, file: str) -> str:
-        return f"environments/{self.name}/{file}"
+        return f"{'containers' if self.is_image else 'environments'}/{self.name}/{file}"
+
+    @property
+    def framework(self) -> str:
+        return self.stack.framework_of(self.stack_name)
+
+    @property
+    def version(self) -> str | None:
+        """The framework's."""
+        name, pins = self.framework, self.pins()
+        pinned = pins.wheels[name].version if pins and name in pins.wheels else None
+        return self.line.source.get(name) or self.line.compiled.get(name) or pinned
 
     @property
     def request(self) -> Request:
@@ -73,6 +94,7 @@ class Environment:
             recipes.FRAMEWORK_REPO: bool(self.line.source),
             recipes.BLAS_REPO: self.line.has_wheels and self.blas is not None,
             recipes.WHEEL_REPO: self.line.has_wheels,
+            recipes.IMAGE_REPO: self.is_image and self.site.mpi == "mpich",
             recipes.SOURCE_REPO: True,
         }
         return [repo for repo, wanted in used.items() if wanted]

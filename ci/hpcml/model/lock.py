@@ -1,6 +1,7 @@
 """Anyone's spack.lock, reduced to what the rules need."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,8 @@ class Node:
     prefix: str | None
     #: Dependency hash to the virtual packages that it stands for.
     dependencies: dict[str, tuple[str, ...]]
+    #: Those of them that it links with or runs.
+    run_time: frozenset[str] = frozenset()
 
     def __str__(self) -> str:
         return f"{self.name}@{self.version}"
@@ -55,6 +58,20 @@ class Lock:
 
     def matching(self, pattern: str) -> list[Node]:
         return [node for node in self.nodes if re.fullmatch(pattern, node.name)]
+
+    def reached(self, hashes: Iterable[str], *, building: bool) -> list[Node]:
+        """These packages and all that they need: to run, or with `building` to be built too."""
+        by_hash = {node.hash: node for node in self.nodes}
+        found, pending = set(), list(hashes)
+        while pending:
+            if (node := by_hash.get(pending.pop())) and node.hash not in found:
+                found.add(node.hash)
+                pending += node.dependencies if building else node.run_time
+        return [node for node in self.nodes if node.hash in found]
+
+    @property
+    def at_run_time(self) -> list[Node]:
+        return self.reached(self.roots, building=False)
 
 
 def read_lock(path: Path, shown: str) -> Lock:
@@ -111,4 +128,9 @@ def _node(key: str, spec: dict[str, Any]) -> Node:
             edge["hash"]: tuple(edge.get("parameters", {}).get("virtuals", ()))
             for edge in spec.get("dependencies", ())
         },
+        run_time=frozenset(
+            edge["hash"]
+            for edge in spec.get("dependencies", ())
+            if {"link", "run"} & set(edge.get("parameters", {}).get("deptypes", ()))
+        ),
     )

@@ -12,11 +12,14 @@ from hpcml.model.config import Drivers, SpackPin
 from hpcml.model.document import Document, digest, read_yaml
 from hpcml.model.environment import Environment
 from hpcml.model.errors import Problem, UserError, suggest
+from hpcml.model.hosting import Host, Hosting, hosting_file, hosting_problems
+from hpcml.model.image import IMAGES, WRITTEN_FOLDERS, Image, image_file, image_problems
 from hpcml.model.site import LOCAL, Site
 from hpcml.model.site_rules import cross_problems, names, source_problems
 from hpcml.model.stack import Stack, extended
 
 T = TypeVar("T")
+S = TypeVar("S", bound=Site)
 
 
 def gather(loaders: Iterable[Callable[[], T]]) -> list[T]:
@@ -40,7 +43,7 @@ class Project:
         return read_yaml(self.root / file, file)
 
     def _stems(self, folder: str) -> list[str]:
-        return sorted(path.stem for path in (self.root / "environments" / folder).glob("*.yaml"))
+        return sorted(path.stem for path in (self.root / folder).glob("*.yaml"))
 
     def spack_pin(self) -> SpackPin:
         return schema.parse(SpackPin, self._read("environments/config/pin.yaml"))
@@ -49,7 +52,7 @@ class Project:
         return schema.parse(Drivers, self._read("environments/config/drivers.yaml"))
 
     def stack_names(self) -> list[str]:
-        return self._stems("stacks")
+        return self._stems("environments/stacks")
 
     def stack(self, name: str) -> Stack:
         return self._stack(name)[0]
@@ -114,9 +117,14 @@ class Project:
         if not (self.root / site_file(name)).exists():
             fix = "give the site's file exactly this name"
             raise UserError(Problem("does not exist", fix, site_file(name)))
-        own = self._read(site_file(name))
+        return self._layered(Site, name, site_file(name), "environments/platforms")
+
+    def _layered(
+        self, model: type[S], name: str, file: str, platforms: str
+    ) -> tuple[S, Document, list[Document]]:
+        own = self._read(file)
         schema.require_format(own)
-        layers, problems = self._platforms(own)
+        layers, problems = self._platforms(own, platforms)
         complete = not problems
         merged = Document(own.file, {})
         for layer in [*layers, own]:
@@ -124,21 +132,22 @@ class Project:
             if layers and "format" not in layer.data:  # another layer's would hide its absence
                 problems.append(layer.problem(("format",), "is missing", "add `format: 1`"))
         if not re.fullmatch(r"[a-z0-9][a-z0-9_-]*", name):
-            fix = "rename its folder, with lower-case letters, digits and dashes"
+            what = "it" if model is Image else "its folder"
+            fix = f"rename {what}, with lower-case letters, digits and dashes"
             problems.append(Problem(f"Spack cannot activate a name with '{name}'", fix, own.file))
         problems += cross_problems(merged, name, self.stack_names())
-        return schema.parse(Site, merged, problems, complete=complete), merged, [own, *layers]
+        return schema.parse(model, merged, problems, complete=complete), merged, [own, *layers]
 
-    def _platforms(self, site: Document) -> tuple[list[Document], list[Problem]]:
+    def _platforms(self, site: Document, folder: str) -> tuple[list[Document], list[Problem]]:
         layers, problems = [], []
-        known = self._stems("platforms")
+        known = self._stems(folder)
         for name in names(site.data.get("platforms")):
             if name not in known:
                 cause = f"there is no platform '{name}'"
                 problems.append(site.problem(("platforms",), cause, suggest(name, known)))
                 continue
             try:
-                layer = self._read(f"environments/platforms/{name}.yaml")
+                layer = self._read(f"{folder}/{name}.yaml")
                 schema.require_format(layer)
                 layers.append(layer)
             except UserError as error:
@@ -162,6 +171,9 @@ class Project:
 
     def locate(self, name: str) -> tuple[str, str]:
         """The site and stack of an environment. Other sites are not read, and may be broken."""
+        if name in self.image_names():
+            cause = f"{name} is a container image"
+            raise UserError(Problem(cause, f"run `hpcml image build {name}`"))
         for site in [*self.site_names(), LOCAL]:
             stack = name.removeprefix(f"{site}-")
             if stack != name and stack in self.stack_names():
@@ -170,15 +182,27 @@ class Project:
                     cause = f"the site does not offer the stack '{stack}'"
                     raise UserError(Problem(cause, "add it to `stacks`", site_file(site)))
                 return site, stack
-        fix = suggest(name, self.environment_names())
+        fix = suggest(name, [*self.environment_names(), *self.image_names()])
         raise UserError(Problem(f"there is no environment '{name}'", fix))
 
     def environment(self, name: str) -> Environment:
+        """An image's name gives the environment inside it."""
+        if name in self.image_names():
+            return self._image(name)
         site_name, stack_name = self.locate(name)
         if site_name == LOCAL and not self.local_detected:
             fix = f"run `hpcml lock {name}` or `hpcml quickstart`"
             raise UserError(Problem(f"{name} has not been solved for this machine yet", fix))
-        site, merged, documents = self._site(site_name)
+        return self._environment(site_name, stack_name, *self._site(site_name))
+
+    def _environment(
+        self,
+        site_name: str,
+        stack_name: str,
+        site: Site,
+        merged: Document,
+        documents: list[Document],
+    ) -> Environment:
         stack, stack_document, stack_files = self._stack(stack_name)
         documents += stack_files
         return Environment(
@@ -194,6 +218,35 @@ class Project:
             spack_pin=self.spack_pin(),
             written={document.file: digest(document.data) for document in documents},
         )
+
+    def image_names(self) -> list[str]:
+        return self._stems(IMAGES)
+
+    def images(self, names: Iterable[str]) -> list[Environment]:
+        return gather(partial(self._image, name) for name in names)
+
+    def _image(self, name: str) -> Environment:
+        _require(name, self.image_names(), "image")
+        image, merged, files = self._layered(Image, name, image_file(name), f"{IMAGES}/platforms")
+        taken = [f"{site}-{image.stack}" for site in (*self.site_names(), LOCAL)]
+        if name in (*taken, *WRITTEN_FOLDERS):
+            raise UserError(Problem(f"the name '{name}' is taken", "rename it", image_file(name)))
+        if image.stack not in self.stack_names():
+            fix = suggest(image.stack, self.stack_names())
+            raise UserError(merged.problem(("stack",), f"there is no stack '{image.stack}'", fix))
+        if problems := list(image_problems(image, merged)):
+            raise UserError(*problems)
+        return self._environment(name, image.stack, image, merged, files)
+
+    def host(self, name: str) -> Host:
+        site = self.site(name)
+        if not (self.root / hosting_file(name)).exists():
+            return Host(name, site, Hosting(format=schema.FORMAT))
+        document = self._read(hosting_file(name))
+        return Host(name, site, schema.parse(Hosting, document, hosting_problems(document, site)))
+
+    def hosts(self) -> list[Host]:
+        return gather(partial(self.host, name) for name in self.site_names())
 
 
 def site_file(name: str) -> str:

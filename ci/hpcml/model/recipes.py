@@ -17,6 +17,8 @@ from hpcml.model.errors import Problem, UserError
 SOURCE_REPO, WHEEL_REPO, OFFLINE_REPO = "hpcml", "hpcml_wheels", "hpcml_offline"
 #: These go before the wheels, so that what they hold is built from source.
 FRAMEWORK_REPO, BLAS_REPO = "hpcml_source", "hpcml_blas"
+#: What an image with MPICH builds differently.
+IMAGE_REPO = "hpcml_image"
 REPOS = Path("spack-repo/spack_repo")
 
 

@@ -30,6 +30,7 @@ Stage = Annotated[
 BLAS = {"openblas": "openblas", "mkl": "intel-oneapi-mkl"}
 Blas = Annotated[str, one_of(*BLAS)]
 VariableName = Annotated[str, schema.matching(r"[A-Za-z_][A-Za-z0-9_]*", "a variable", "NCCL_NET")]
+Reason = Annotated[str, schema.matching(r"(?s).*\S.*", "a reason", "'Keeps RCCL on Slingshot.'")]
 
 
 class Runtime(Model):
@@ -139,7 +140,7 @@ class Scheduler(Model):
 
 class Variable(Model):
     value: Annotated[str, schema.matching(r"[^\0]*", "free of NUL characters", "PHB")]
-    why: Annotated[str, schema.matching(r"(?s).*\S.*", "a reason", "'Keeps RCCL on Slingshot.'")]
+    why: Reason
     source: str
     scope: Annotated[str, one_of("activation", "job", "multi-node", "task")] = "activation"
     when: schema.Condition | None = None

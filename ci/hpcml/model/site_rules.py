@@ -52,10 +52,10 @@ def _external_problems(site: Document) -> Iterator[Problem]:
             yield site.problem(("builds", name), "hpcml does not build ROCm", fix)
     wanted: list[tuple[Key, str]] = [(("externals",), "python")]
     wanted += [(("gpu", "runtime"), one) for one in RUNTIMES if one == _at(site, "gpu", "runtime")]
-    wanted = [(key, name) for key, name in wanted if name not in builds]
     wanted += [(("mpi",), mpi) for mpi in names(_at(site, "mpi"))]
     if _at(site, "fabric", "kind") == "slingshot":
         wanted.append((("fabric", "kind"), "libfabric"))
+    wanted = [(key, name) for key, name in wanted if name not in builds]
     for name in externals:
         for need in names(_at(site, "externals", name, "needs")):
             wanted.append((("externals", name, "needs"), need))

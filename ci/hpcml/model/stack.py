@@ -111,6 +111,9 @@ class Stack(schema.File):
     variables: dict[VariableName, Variable] = {}
     sources: dict[str, str] = {}
 
+    def framework_of(self, name: str) -> str:
+        return self.framework or self.extends or name
+
 
 def extended(own: Document, base: Document) -> Document:
     """`own` laid over `base`. If it names lines it has only those, and adds to their lists."""

@@ -8,9 +8,11 @@ from hpcml.checks import fitness, freshness
 from hpcml.checks.subject import Subject
 from hpcml.model.environment import LOCK, RECORD, Environment
 from hpcml.model.findings import Finding, Report
+from hpcml.model.image import image_file
 from hpcml.model.lock import read_lock
 from hpcml.model.project import Project, gather
 from hpcml.model.site import LOCAL
+from hpcml.workflows import image_check
 from hpcml.workflows.pins import pin_sets
 
 
@@ -20,8 +22,9 @@ def committed(project: Project) -> list[str]:
 
 
 def environments(project: Project, names: Sequence[str]) -> Report:
-    """With no names: every committed environment, and the pins that none of them uses."""
-    envs = gather(partial(project.environment, name) for name in names or committed(project))
+    """With no names: every committed environment and image, and the pins that none uses."""
+    chosen = names or [*committed(project), *project.image_names()]
+    envs = gather(partial(project.environment, name) for name in chosen)
     findings = [one for found in gather(partial(of, project, env) for env in envs) for one in found]
     if not names:
         findings += _other_pins(project, {env.pins_file for env in envs})
@@ -35,6 +38,8 @@ def of(project: Project, env: Environment) -> list[Finding]:
         sources = record.sources if (record := env.record()) else {}
         subject = Subject(env.name, lock, env.site_name, env.site, project.drivers(), sources)
         findings += fitness.findings(subject)
+        if env.is_image:
+            findings += image_check.findings(project, env, lock)
     return findings
 
 
@@ -53,14 +58,23 @@ def _orphans(project: Project) -> Iterator[Finding]:
         message = f"environments/{name} was generated, but no site offers it now"
         fix = "delete the folder, or put the stack back in its site's `stacks`"
         yield Finding("stale-lock", "error", name, message, fix)
+    found = {path.parent.name for path in (project.root / "containers").glob(f"*/{RECORD}")}
+    for name in sorted(found.difference(project.image_names())):
+        message = f"containers/{name} was generated, but {image_file(name)} is gone"
+        yield Finding("stale-lock", "error", name, message, "delete the folder")
 
 
 def foreign(project: Project, site_name: str, paths: Sequence[str]) -> Report:
-    """Anyone's locks against one site. A folder stands for the spack.lock in it."""
+    """Anyone's locks, or our images, against one site. A folder stands for its spack.lock."""
+    images = project.images(name for name in paths if name in project.image_names())
+    paths = [path for path in paths if path not in project.image_names()]
     site, drivers = project.site(site_name), project.drivers()
     files = [str(Path(path) / LOCK) if Path(path).is_dir() else path for path in paths]
     locks = gather(partial(read_lock, Path(file), file) for file in files)
     subjects = [
         Subject(f, lock, site_name, site, drivers) for f, lock in zip(files, locks, strict=True)
     ]
-    return Report.of(files, (one for subject in subjects for one in fitness.findings(subject)))
+    findings = [one for subject in subjects for one in fitness.findings(subject)]
+    for env in images:
+        findings += image_check.on_site(project, env, project.host(site_name), None)
+    return Report.of([*files, *(env.name for env in images)], findings)

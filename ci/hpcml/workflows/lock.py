@@ -21,7 +21,7 @@ from hpcml.model.project import Project, gather
 from hpcml.model.record import Record
 from hpcml.model.schema import FORMAT
 from hpcml.model.site import LOCAL
-from hpcml.workflows import check, machine
+from hpcml.workflows import check, image_recipe, machine
 from hpcml.workflows.console import Console
 
 
@@ -35,17 +35,27 @@ class Outcome:
 def environments(
     project: Project, names: Sequence[str], console: Console, *, force: bool
 ) -> list[Outcome]:
-    names = names or check.committed(project)
-    places = gather(partial(project.locate, name) for name in names)
+    """An image's recipes are brought up to date with its lock."""
+    images = project.image_names()
+    names = names or [*check.committed(project), *images]
+    places = gather(partial(project.locate, name) for name in names if name not in images)
     if local := [stack for site, stack in places if site == LOCAL]:
         machine.detect_local(project, console, machine.get_spack(project, console), local)
     envs = gather(partial(project.environment, name) for name in names)
     try:
-        return [Outcome(env.name, update(project, env, console, force=force)) for env in envs]
+        return [Outcome(env.name, _with_recipes(project, env, console, force)) for env in envs]
     finally:
         for env in envs:
             with contextlib.suppress(OSError):  # only one whose first lock failed is empty
                 env.folder.rmdir()
+
+
+def _with_recipes(project: Project, env: Environment, console: Console, force: bool) -> str:
+    if env.is_image and not force:
+        image_recipe.refuse_edits(env)
+    action = update(project, env, console, force=force)
+    written = env.is_image and image_recipe.update(project, env, console, force=force)
+    return "regenerated" if written and action == "fresh" else action
 
 
 def current_pins(env: Environment) -> Pins:

@@ -67,6 +67,10 @@ def detect_local(
     )
     offline = spack is not None and (checkout.offline() or not spack.can_fetch_compiler_wrapper())
     if offline:
-        why = "HPCML_OFFLINE is set" if checkout.offline() else "GitHub cannot be reached"
-        console.say(f"Offline mode ({why}): a small script stands in for Spack's compiler wrapper")
+        announce_offline(console)
     files.publish({path: local_site.render(found, project.local_stacks(), offline=offline)})
+
+
+def announce_offline(console: Console) -> None:
+    why = "HPCML_OFFLINE is set" if checkout.offline() else "GitHub cannot be reached"
+    console.say(f"Offline mode ({why}): a small script stands in for Spack's compiler wrapper")

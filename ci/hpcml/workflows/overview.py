@@ -12,7 +12,6 @@ from hpcml.model.lock import Lock
 from hpcml.model.pins import spack_name
 from hpcml.model.project import Project, gather, stack_file
 from hpcml.model.site import LOCAL, Site
-from hpcml.model.stack import Stack
 from hpcml.workflows import trials
 
 
@@ -35,22 +34,12 @@ def _gpu(site: Site, lock: Lock | None) -> str:
     return f"{','.join(site.gpu.arch)}, {runtime} {max(inside, default=site.version(runtime))}"
 
 
-def framework(stack_name: str, stack: Stack) -> str:
-    return stack.framework or stack.extends or stack_name
-
-
-def _version(env: Environment) -> str | None:
-    name, pins = framework(env.stack_name, env.stack), env.pins()
-    pinned = pins.wheels[name].version if pins and name in pins.wheels else None
-    return env.line.source.get(name) or env.line.compiled.get(name) or pinned
-
-
 def _summary(env: Environment) -> dict[str, Any]:
     return {
         "name": env.name,
         "site": env.site_name,
         "stack": env.stack_name,
-        "version": _version(env),
+        "version": env.version,
         "from": "source" if env.line.source else "wheels",
         "gpu": _gpu(env.site, env.lock()),
         "mpi": f"{env.site.mpi} {env.site.version(env.site.mpi)}",
@@ -85,6 +74,7 @@ def matrix(project: Project) -> dict[str, Any]:
     local = {LOCAL: project.site(LOCAL)} if project.local_detected else {}
     return {
         "environments": rows,
+        "images": [_summary(env) for env in project.images(project.image_names())],
         "impossible": sorted(_impossible(project, sites | local), key=lambda one: one["name"]),
         "sites": [
             {"name": name, "title": site.title, "status": site.status, "stacks": list(site.stacks)}
@@ -101,7 +91,7 @@ def published(project: Project) -> list[list[str]]:
             one = _summary(project.environment(name))
             rows.append([name, one["version"], one["from"], one["gpu"], one["status"]])
         elif trial := trials.read(project.root, name):
-            version = trial.versions[spack_name(framework(stack, project.stack(stack)))]
+            version = trial.versions[spack_name(project.stack(stack).framework_of(stack))]
             since = "" if trials.is_current(project.root, trial) else "; changed since"
             ran = f"[installed and ran]({trials.file_of(name)}) on {trial.date}{since}"
             rows.append([name, version, "wheels", "CPU", ran])
@@ -134,4 +124,13 @@ def details(project: Project, name: str) -> dict[str, Any]:
         "examples": list(env.stack.example),
         "blas": env.blas,
         "unverified": site.unverified,
+        "image": _image(project, env) if env.is_image else None,
+    }
+
+
+def _image(project: Project, env: Environment) -> dict[str, Any]:
+    meant = [host for host in project.hosts() if host.is_meant_for(env.image)]
+    return {
+        **env.image.model_dump(mode="json", include={"base", "differences"}),
+        "sites": {host.name: list(host.hosting.offered) for host in meant},
     }

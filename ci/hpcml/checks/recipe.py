@@ -1,0 +1,64 @@
+"""Are an image's recipes what its inputs would give, and does its final stage lack nothing?"""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from hpcml.generate import container
+from hpcml.model import recipes
+from hpcml.model.environment import Environment, read_generated
+from hpcml.model.findings import Finding
+from hpcml.model.hosting import Host
+from hpcml.model.image import RECIPE_RECORD, REFERENCE, TEMPLATES, RecipeRecord, image_file
+from hpcml.model.lock import Lock
+
+STALE = "stale-recipe"
+
+
+def _record(env: Environment) -> RecipeRecord | None:
+    return read_generated(RecipeRecord, env.root, env.shown(RECIPE_RECORD))
+
+
+def edited_by_hand(env: Environment) -> list[str]:
+    """The recipes that hold something that hpcml did not write."""
+    record = _record(env)
+    outputs = record.outputs if record else dict.fromkeys(container.FORMATS, "")
+    return [
+        env.shown(file)
+        for file, then in outputs.items()
+        if (env.folder / file).exists() and recipes.file_digest(env.folder, file) != then
+    ]
+
+
+def freshness(env: Environment, lock: Lock, hosts: Sequence[Host]) -> Iterator[Finding]:
+    fix = f"run `hpcml image recipe {env.name}`"
+    if (record := _record(env)) is None:
+        yield Finding(STALE, "error", env.name, f"{env.shown(RECIPE_RECORD)} is missing", fix)
+        return
+    for file in edited_by_hand(env):
+        undo = f"move the change to {TEMPLATES} or the definition, then {fix[:-1]} --force`"
+        yield Finding(STALE, "error", env.name, f"{file} was edited, but it is generated", undo)
+    for file in record.outputs:
+        if not (env.folder / file).exists():
+            yield Finding(STALE, "error", env.name, f"{env.shown(file)} is missing", fix)
+    now = container.inputs(env, container.section(env, lock, hosts), env.root / TEMPLATES)
+    changed = [key for key in {**now, **record.inputs} if now.get(key) != record.inputs.get(key)]
+    if changed:
+        # The lock's digest is in a label, so a new lock always changes the rest too.
+        what = changed[0] if changed[0] == "the lock" else " and ".join(changed)
+        yield Finding(STALE, "error", env.name, f"{what} changed since the recipes were made", fix)
+
+
+def completeness(env: Environment, lock: Lock) -> Iterator[Finding]:
+    image, file = env.image, image_file(env.name)
+    copied = container.copied(image, lock)
+    for node in container.needed_externals(image, lock):
+        if node not in copied:
+            message = f"{node} is needed at run time, and the final stage does not install it"
+            fix = f"list its Debian packages under packages.{node.name}.run in {file}"
+            yield Finding("containerize-incomplete", "error", env.name, message, fix)
+    for stage, base in image.base:
+        found = re.fullmatch(REFERENCE, base)
+        if found and not found["digest"] and found["tag"] in (None, "latest"):
+            message = f"the base {base} follows the latest release"
+            fix = f"give base.{stage} a digest, or an exact tag"
+            yield Finding("unpinned-source", "error", env.name, message, fix)

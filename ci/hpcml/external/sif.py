@@ -1,0 +1,68 @@
+"""Builds and pushes SIF files with Apptainer or SingularityCE."""
+
+import json
+import os
+import re
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from hpcml.external import engines, files, process
+from hpcml.external.build_context import SUPPLIED, Context
+from hpcml.model.errors import Problem, UserError
+
+#: Any user but root.
+_ORDINARY = 1000
+#: A site's module sets these. A build would fail on a mount point that its base lacks.
+_FOR_RUNNING = re.compile(r"(APPTAINER|SINGULARITY)(_BIND|_MOUNT|ENV_)")
+
+
+@dataclass(frozen=True)
+class SifEngine:
+    name: str
+    say: engines.Say
+
+    def build(
+        self, context: Context, recipe: str, target: Path, arguments: Mapping[str, str]
+    ) -> None:
+        shutil.copytree(context.secrets, context.folder / SUPPLIED / "secrets", dirs_exist_ok=True)
+        command = [*self._namespace(), self.name, "build"]
+        command += [f"--build-arg={name}={value}" for name, value in arguments.items()]
+        self._write("the build", command, target, recipe, context.folder, context.scratch)
+
+    def convert(self, archive: Path, target: Path) -> None:
+        source, folder = f"docker-archive:{archive}", archive.parent
+        self._write("making the SIF", [self.name, "build"], target, source, folder, folder)
+
+    def _write(
+        self, what: str, command: list[str], target: Path, source: str, folder: Path, scratch: Path
+    ) -> None:
+        env = {name: one for name, one in os.environ.items() if not _FOR_RUNNING.match(name)}
+        variable = f"{self.name.upper()}_TMPDIR"
+        room = f"{target.parent} and {env.get(variable, f'{files.cache()}, or set {variable}')}"
+        env.setdefault(variable, str(scratch))
+        with files.draft(target) as draft:
+            # Its cache would keep a copy of each image that it has converted.
+            words = [*command, "--force", "--disable-cache", str(draft), source]
+            engines.step(what, words, self.say, room=room, env=env, folder=folder)
+
+    def _namespace(self) -> list[str]:
+        """Root needs every capability to build. In a container it lacks some; a user needs none."""
+        status = Path("/proc/self/status").read_text(encoding="utf-8")
+        bounding = re.search(r"CapBnd:\s*(\w+)", status)
+        count = int(Path("/proc/sys/kernel/cap_last_cap").read_text(encoding="utf-8")) + 1
+        whole = bounding is None or int(bounding[1], 16) == 2**count - 1
+        if os.geteuid() != 0 or whole or self.name != "apptainer":
+            return []
+        return ["unshare", f"--map-user={_ORDINARY}", f"--map-group={_ORDINARY}"]
+
+    def labels(self, file: Path) -> dict[str, str]:
+        result = process.run([self.name, "inspect", "--json", "--labels", file])
+        if not result.ok:
+            raise UserError(Problem("is not a SIF file", "give one that was built", str(file)))
+        return dict(json.loads(result.output)["data"]["attributes"].get("labels", {}))
+
+    def push(self, file: Path, target: str, *, insecure: bool) -> None:
+        command = [self.name, "push", *["--no-https"] * insecure, str(file), f"oras://{target}"]
+        engines.step(f"the push to {target}", command, self.say, room="the registry")

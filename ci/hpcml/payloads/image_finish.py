@@ -1,0 +1,105 @@
+"""Usage: spack -e ENV python image_finish.py FOLDER
+
+Readies an installed environment for a stage that has no Spack, and writes activate.sh in FOLDER.
+"""
+
+import shlex
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+from typing import Any
+
+import spack.environment
+import spack.environment.shell
+from spack.util import elf
+from spack.util import environment as changes
+
+#: Of use only to a build.
+DROPPED = frozenset(
+    "ACLOCAL_PATH CMAKE_PREFIX_PATH MANPATH MPICC MPICXX MPIF77 MPIF90 MPIFC PKG_CONFIG_PATH "
+    "PYTHONPATH".split()
+)
+REPLACEABLE = ("libmpi.", "libmpich.", "libfabric.", "libcxi.")
+SYSTEM = Path("/usr/lib") / sysconfig.get_config_var("MULTIARCH")
+DEBIAN_MPICH, MPICH_ABI = "libmpich.so.12", "libmpi.so.12"
+OWN = "/opt/hpcml/lib"
+
+
+def needed(path: Path) -> list[str]:
+    try:
+        with path.open("rb") as stream:
+            return [one.decode() for one in elf.parse_elf(stream, False, True).dt_needed_strs]
+    except (elf.ElfParsingError, AttributeError):
+        return []
+
+
+def open_to_the_host(prefixes: list[Path], links: Path) -> None:
+    """Let LD_LIBRARY_PATH replace MPI and the fabric's libraries, which an RPATH would prevent."""
+    for path in (one for prefix in prefixes for one in prefix.rglob("*.so*")):
+        names = needed(path) if path.is_file() and not path.is_symlink() else []
+        if any(name.startswith(REPLACEABLE) for name in names):
+            rpath = subprocess.check_output(["patchelf", "--print-rpath", path], text=True).strip()
+            if DEBIAN_MPICH in names:
+                # Debian renames the library, and a host has it only under the name of the ABI.
+                replace = ["patchelf", "--replace-needed", DEBIAN_MPICH, MPICH_ABI, str(path)]
+                subprocess.run(replace, check=True)
+                rpath = f"{OWN}:{rpath}".rstrip(":")
+                links.mkdir(exist_ok=True)
+                (links / MPICH_ABI).unlink(missing_ok=True)
+                (links / MPICH_ABI).symlink_to(SYSTEM / DEBIAN_MPICH)
+            subprocess.run(["patchelf", "--set-rpath", rpath, path], check=True)
+
+
+def activation(environment: Any, prefixes: list[Path]) -> str:
+    """Spack's own script has the values of this stage written in, and overrides the user's."""
+    values: dict[str, str] = {}
+    modifications = spack.environment.shell.activate(environment)
+    modifications.apply_modifications(values)
+    lists = {
+        one.name: one.separator
+        for one in modifications.env_modifications
+        if isinstance(one, (changes.PrependPath, changes.AppendPath, changes.AppendFlagsEnv))
+    }
+    lines = ["# What `spack env activate` sets. Your own values and libraries come first."]
+    for name, value in sorted(values.items()):
+        if name in DROPPED or not value or name.startswith("SPACK_"):
+            continue
+        if name == "PATH":
+            lines.append(f'export PATH={shlex.quote(value)}:"$PATH"')
+        elif lists.get(name) == " ":  # of flags, the last counts
+            lines.append(f'export {name}={shlex.quote(value)}"${{{name}:+ ${name}}}"')
+        elif name in lists:
+            lines.append(f'export {name}="${{{name}:+${name}:}}"{shlex.quote(value)}')
+        else:
+            lines.append(f'[ -n "${{{name}+set}}" ] || export {name}={shlex.quote(value)}')
+    folders = [prefix / name for prefix in prefixes for name in ("lib", "lib64")]
+    own = ":".join([*(str(one) for one in folders if any(one.glob("*.so*"))), str(SYSTEM)])
+    return "\n".join(
+        [
+            *lines,
+            "# Setting PYTHONPATH here keeps the host's out. --env PYTHONPATH=... still works.",
+            'export PYTHONNOUSERSITE=1 PYTHONPATH="${PYTHONPATH:-}"',
+            'if [ -n "${HPCML_FALLBACK_LIBRARIES:-}" ]; then',
+            f'    LD_LIBRARY_PATH="${{LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}}"{shlex.quote(own)}',
+            '    export LD_LIBRARY_PATH="$LD_LIBRARY_PATH:$HPCML_FALLBACK_LIBRARIES"',
+            "fi\n",
+        ]
+    )
+
+
+def main() -> None:
+    folder, environment = Path(sys.argv[1]), spack.environment.active_environment()
+    specs = [spec for spec in environment.all_specs() if not spec.external and spec.installed]
+    prefixes = [Path(spec.prefix) for spec in specs]
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "activate.sh").write_text(activation(environment, prefixes), encoding="utf-8")
+    compiled = [Path(spec.prefix) for spec in specs if spec.namespace != "hpcml_wheels"]
+    open_to_the_host(compiled, folder / Path(OWN).name)
+    # Spack's logs hold the variables of the build, and with them the proxy and the index.
+    for prefix in [*prefixes, Path(environment.default_view.root)]:
+        shutil.rmtree(prefix / ".spack", ignore_errors=True)
+
+
+main()

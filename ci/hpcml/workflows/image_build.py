@@ -1,0 +1,159 @@
+"""`hpcml image build`"""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from hpcml.external import build_context, checkout, engines, files
+from hpcml.external.oci import OciEngine
+from hpcml.external.sif import SifEngine
+from hpcml.generate import container
+from hpcml.model.environment import Environment
+from hpcml.model.errors import Problem, StepError, UserError
+from hpcml.model.findings import Report
+from hpcml.model.image import DEFINITION, DOCKERFILE, default_tag, require_reference
+from hpcml.model.lock import Lock
+from hpcml.model.project import Project
+from hpcml.workflows import check, machine
+from hpcml.workflows.console import Console
+
+#: Spack's own recipes that download nothing.
+_NO_SOURCE = frozenset({"compiler-wrapper", "gcc-runtime", "python-venv"})
+_ARCHIVE = re.compile(r"(docker-archive|oci-archive):(.+)")
+
+
+@dataclass(frozen=True)
+class Request:
+    name: str
+    engine: str | None = None
+    base: str | None = None
+    final_base: str | None = None
+    tag: str | None = None
+    sif: Path | None = None
+    force: bool = False
+
+    def bases(self, env: Environment) -> dict[str, str]:
+        """`base` is also the final stage's where the definition has one base for both."""
+        own = env.image.base
+        final = self.base if own.build == own.final else None
+        return {"BUILD": self.base or own.build, "FINAL": self.final_base or final or own.final}
+
+
+@dataclass(frozen=True)
+class Built:
+    image: str
+    engine: str
+    tag: str | None
+    sif: str | None
+    lock: str
+
+
+def build(project: Project, request: Request, console: Console) -> Built:
+    (env,) = project.images([request.name])
+    choices = [request.engine] if request.engine else engines.OCI + engines.SIF
+    engine = engines.find(choices, "building an image")
+    from_definition = engine in engines.SIF
+    if from_definition and request.tag:
+        raise UserError(Problem(f"{engine} makes a file, which has no tag", "use --sif FILE"))
+    tag = require_reference(request.tag or default_tag(env.name), "--tag", digest=False)
+    sif = request.sif or (Path(f"{env.name}.sif") if from_definition else None)
+    converter = engine
+    if sif:
+        converter = engine if from_definition else engines.find(engines.SIF, "--sif")
+        _require_free(sif, request.force)
+        sif = sif.absolute()
+    lock = _checked(project, env)
+
+    bases = request.bases(env)
+    oci = OciEngine(engine, console.say)
+    arguments = _sif_bases(bases) if from_definition else _oci_bases(oci, bases)
+    stand_in = _needs_stand_in(project, env, lock, console)
+    arguments["COMPILER_WRAPPER"] = "stand-in" if stand_in else "spack"
+    console.say(f"Building {env.name} with {engine}")
+    try:
+        with build_context.assemble(env, stand_in=stand_in) as context:
+            if from_definition:
+                assert sif
+                SifEngine(engine, console.say).build(context, env.shown(DEFINITION), sif, arguments)
+            else:
+                oci.build(context, env.shown(DOCKERFILE), tag, arguments)
+    except StepError as error:
+        kept = sif if from_definition else tag
+        raise StepError(f"{error}. Nothing was written to {kept}") from error
+    if sif and not from_definition:
+        _convert(oci, tag, SifEngine(converter, console.say), sif)
+    named = None if from_definition else tag
+    return Built(env.name, engine, named, str(sif) if sif else None, f"sha256:{lock.digest}")
+
+
+def _require_free(sif: Path, force: bool) -> None:
+    if sif.is_dir():
+        raise UserError(Problem("is a folder", "give --sif a file's name", str(sif)))
+    if os.path.lexists(sif) and not force:
+        raise UserError(Problem("exists", "give --sif another name, or add --force", str(sif)))
+    if not sif.parent.is_dir() or not os.access(sif.parent, os.W_OK):
+        raise UserError(Problem("is not a folder that you can write in", "", str(sif.parent)))
+
+
+def _checked(project: Project, env: Environment) -> Lock:
+    if errors := Report.of([], check.of(project, env)).errors:
+        faults = "".join(f"\n  {one.subject}: {one.message}; {one.fix}" for one in errors)
+        raise StepError(f"{env.name} fails `hpcml check`, so nothing was built:{faults}")
+    lock = env.lock()
+    assert lock
+    return lock
+
+
+def _oci_bases(engine: OciEngine, bases: dict[str, str]) -> dict[str, str]:
+    arguments = {}
+    for stage, base in bases.items():
+        if _ARCHIVE.fullmatch(base) or Path(base).is_file():
+            fix = f"load it into {engine.name} and give its name, or use --engine apptainer"
+            raise UserError(Problem(f"{engine.name} takes no file as a base", fix, base))
+        stored = engine.base(require_reference(base, "a base"))
+        digest = container.digest_in(base) or stored.digest
+        arguments |= {f"{stage}_BASE": base, f"{stage}_DIGEST": digest}
+    return arguments
+
+
+def _sif_bases(bases: dict[str, str]) -> dict[str, str]:
+    arguments = {}
+    for stage, base in bases.items():
+        found = _ARCHIVE.fullmatch(base)
+        if found or base.endswith((".sif", ".tar")):
+            kind = "localimage" if base.endswith(".sif") else "docker-archive"
+            kind, path = (found[1], Path(found[2])) if found else (kind, Path(base))
+            if not path.is_file() or not re.fullmatch(r"[\w/.+-]+", str(path.absolute())):
+                cause = "is not a file whose path has only letters, digits and . + - _"
+                raise UserError(Problem(cause, "correct --base", str(path.absolute())))
+            source, digest = str(path.absolute()), f"sha256:{files.checksum(path)}"
+        elif base.startswith("localhost/"):
+            fix = f"run `podman save -o base.tar {base}`, and give --base base.tar"
+            raise UserError(Problem(f"{base} is in another engine's storage", fix))
+        else:
+            kind, source = "docker", container.without_tag(require_reference(base, "a base"))
+            digest = container.digest_in(base) or "unknown"
+        arguments |= {f"{stage}_BOOTSTRAP": kind, f"{stage}_BASE": source}
+        arguments[f"{stage}_DIGEST"] = digest
+    return arguments
+
+
+def _needs_stand_in(project: Project, env: Environment, lock: Lock, console: Console) -> bool:
+    """Only where nothing else is missing for want of GitHub: the script handles no Fortran."""
+    spack = machine.get_spack(project, console)
+    others = {n.name for n in lock.nodes if n.namespace == "builtin" and not n.external}
+    if others - _NO_SOURCE or (not checkout.offline() and spack.can_fetch_compiler_wrapper()):
+        return False
+    machine.announce_offline(console)
+    return True
+
+
+def _convert(oci: OciEngine, tag: str, converter: SifEngine, sif: Path) -> None:
+    try:
+        with files.scratch("hpcml-image-") as folder:
+            archive = folder / "image.tar"
+            oci.save(tag, archive)
+            converter.convert(archive, sif)
+    except StepError as error:
+        raise StepError(f"{error}. {tag} is built; nothing was written to {sif}") from error

@@ -1,0 +1,87 @@
+"""`hpcml image push` and `hpcml image launcher`"""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from hpcml.external import engines
+from hpcml.external.oci import OciEngine
+from hpcml.external.sif import SifEngine
+from hpcml.generate import launcher as script
+from hpcml.model.environment import Environment
+from hpcml.model.errors import Problem, StepError, UserError
+from hpcml.model.findings import Report
+from hpcml.model.hosting import hosting_file
+from hpcml.model.image import LOCK_LABEL, TITLE_LABEL, default_tag, require_reference
+from hpcml.model.project import Project
+from hpcml.workflows import image_check
+from hpcml.workflows.console import Console
+
+
+@dataclass(frozen=True)
+class Push:
+    name: str
+    target: str
+    engine: str | None = None
+    tag: str | None = None
+    sif: Path | None = None
+    insecure: bool = False
+
+
+@dataclass(frozen=True)
+class Pushed:
+    image: str
+    reference: str
+    #: None for a SIF, whose engine does not tell.
+    digest: str | None
+
+
+def push(project: Project, request: Push, console: Console) -> Pushed:
+    (env,) = project.images([request.name])
+    target = re.sub(r"^(docker|oras)://", "", request.target)
+    require_reference(target, "the destination", digest=False)
+    # Or the engine would choose a public registry.
+    if not re.match(r"[^/]*[.:][^/]*/|localhost/", target):
+        fix = f"write it like registry.example.org/team/{env.name}"
+        raise UserError(Problem(f"{target!r} names no registry and repository", fix))
+    choices = engines.SIF if request.sif else engines.OCI
+    if request.engine and request.engine not in choices:
+        fix = "leave out --sif" if request.sif else "add --sif FILE"
+        raise UserError(Problem(f"{request.engine} does not push that kind of image", fix))
+    engine = engines.find([request.engine] if request.engine else choices, "pushing this image")
+    if request.sif:
+        sif = SifEngine(engine, console.say)
+        target = _tagged(env, str(request.sif), sif.labels(request.sif), target, console)
+        sif.push(request.sif, target, insecure=request.insecure)
+        return Pushed(env.name, f"oras://{target}", None)
+    oci = OciEngine(engine, console.say)
+    tag = require_reference(request.tag or default_tag(env.name), "--tag")
+    if (stored := oci.inspect(tag)) is None:
+        fix = f"run `hpcml image build {env.name}`, or give --tag, --engine or --sif"
+        raise UserError(Problem(f"{engine} has no image {tag}", fix))
+    target = _tagged(env, tag, stored.labels, target, console)
+    return Pushed(env.name, target, oci.push(tag, target, insecure=request.insecure))
+
+
+def _tagged(
+    env: Environment, source: str, labels: dict[str, str], target: str, console: Console
+) -> str:
+    """With no tag of its own, the target gets the start of the digest of the image's lock."""
+    if labels.get(TITLE_LABEL) != env.name or LOCK_LABEL not in labels:
+        fix = f"give what `hpcml image build {env.name}` made"
+        raise UserError(Problem(f"is not an image of {env.name}", fix, source))
+    digest, lock = labels[LOCK_LABEL].removeprefix("sha256:"), env.lock()
+    if lock and lock.digest != digest:
+        console.say(f"Note: {source} was built from another lock than {env.shown('spack.lock')}")
+    return target if ":" in target.rpartition("/")[2] else f"{target}:{digest[:12]}"
+
+
+def launcher(project: Project, name: str, site: str, design: str) -> str:
+    (env,), host = project.images([name]), project.host(site)
+    if design not in host.hosting.offered:
+        cause = f"{site} does not offer the design {design}"
+        raise UserError(Problem(cause, "add it under `designs`", hosting_file(site)))
+    if errors := Report.of([], image_check.on_site(project, env, host, design)).errors:
+        faults = "".join(f"\n  {one.kind}: {one.message}; {one.fix}" for one in errors)
+        raise StepError(f"{name} would not work on {site}:{faults}")
+    return script.render(env, host, design)

@@ -1,0 +1,224 @@
+# Generated from the site, its platforms and the stack by `hpcml lock cpu-tensorflow`.
+spack:
+  specs:
+  - py-cloudpickle
+  - py-horovod
+  - py-mpi4py
+  - py-numpy
+  - py-pip
+  - py-psutil
+  - py-pyyaml
+  - py-tensorflow
+  - py-tf-keras
+  repos:
+    hpcml_wheels: ../../spack-repo/spack_repo/hpcml_wheels
+    hpcml_image: ../../spack-repo/spack_repo/hpcml_image
+    hpcml: ../../spack-repo/spack_repo/hpcml
+  concretizer:
+    unify: true
+    reuse: false
+    static_analysis: true
+  packages:
+    all:
+      require:
+      - target=x86_64_v3
+    cmake:
+      buildable: false
+      externals:
+      - spec: cmake@3.25.1
+        prefix: /usr
+    gcc:
+      buildable: false
+      externals:
+      - spec: gcc@12.2.0 languages:=c,c++
+        prefix: /usr
+        extra_attributes:
+          compilers:
+            c: /usr/bin/gcc
+            cxx: /usr/bin/g++
+    gmake:
+      buildable: false
+      externals:
+      - spec: gmake@4.3
+        prefix: /usr
+    mpich:
+      buildable: false
+      externals:
+      - spec: mpich@4.0.2
+        prefix: /usr
+    python:
+      buildable: false
+      externals:
+      - spec: python@3.11.2
+        prefix: /usr
+    mpi:
+      require:
+      - mpich
+    py-absl-py:
+      require:
+      - target=x86_64_v3
+      - '@=2.5.1'
+    py-astunparse:
+      require:
+      - target=x86_64_v3
+      - '@=1.6.3'
+    py-certifi:
+      require:
+      - target=x86_64_v3
+      - '@=2026.10.19.post1'
+    py-charset-normalizer:
+      require:
+      - target=x86_64_v3
+      - '@=3.5.3-cp311-x86_64-glibc2.5'
+    py-cloudpickle:
+      require:
+      - target=x86_64_v3
+      - '@=3.1.3'
+    py-cython:
+      require:
+      - target=x86_64_v3
+      - '@=3.3.2-cp311-x86_64-glibc2.17'
+    py-flatbuffers:
+      require:
+      - target=x86_64_v3
+      - '@=26.12.11'
+    py-gast:
+      require:
+      - target=x86_64_v3
+      - '@=0.7.0'
+    py-google-pasta:
+      require:
+      - target=x86_64_v3
+      - '@=0.2.0'
+    py-grpcio:
+      require:
+      - target=x86_64_v3
+      - '@=1.86.1-cp311-x86_64-glibc2.17'
+    py-h5py:
+      require:
+      - target=x86_64_v3
+      - '@=3.14.0-cp311-x86_64-glibc2.17'
+    py-horovod:
+      require:
+      - target=x86_64_v3
+      - '@=0.28.1'
+      - frameworks=tensorflow
+    py-idna:
+      require:
+      - target=x86_64_v3
+      - '@=3.22'
+    py-keras:
+      require:
+      - target=x86_64_v3
+      - '@=3.16.0'
+    py-libclang:
+      require:
+      - target=x86_64_v3
+      - '@=18.1.1-x86_64-glibc2.12'
+    py-markdown-it-py:
+      require:
+      - target=x86_64_v3
+      - '@=4.4.0'
+    py-mdurl:
+      require:
+      - target=x86_64_v3
+      - '@=0.1.2'
+    py-ml-dtypes:
+      require:
+      - target=x86_64_v3
+      - '@=0.7.0-cp311-x86_64-glibc2.27'
+    py-mpi4py:
+      require:
+      - target=x86_64_v3
+      - '@=4.1.2'
+    py-namex:
+      require:
+      - target=x86_64_v3
+      - '@=0.1.0'
+    py-numpy:
+      require:
+      - target=x86_64_v3
+      - '@=2.4.6-cp311-x86_64-glibc2.27'
+    py-opt-einsum:
+      require:
+      - target=x86_64_v3
+      - '@=3.4.0'
+    py-optree:
+      require:
+      - target=x86_64_v3
+      - '@=0.20.0-cp311-x86_64-glibc2.27'
+    py-packaging:
+      require:
+      - target=x86_64_v3
+      - '@=26.4'
+    py-pip:
+      require:
+      - target=x86_64_v3
+      - '@=26.3.1'
+    py-protobuf:
+      require:
+      - target=x86_64_v3
+      - '@=7.37.1-cp310abi3-x86_64-glibc2.17'
+    py-psutil:
+      require:
+      - target=x86_64_v3
+      - '@=7.2.2-cp36abi3-x86_64-glibc2.12'
+    py-pygments:
+      require:
+      - target=x86_64_v3
+      - '@=2.21.1'
+    py-pyyaml:
+      require:
+      - target=x86_64_v3
+      - '@=6.0.5-cp311-x86_64-glibc2.17'
+    py-requests:
+      require:
+      - target=x86_64_v3
+      - '@=2.34.2'
+    py-rich:
+      require:
+      - target=x86_64_v3
+      - '@=15.0.0'
+    py-setuptools:
+      require:
+      - target=x86_64_v3
+      - '@=84.2.1'
+    py-six:
+      require:
+      - target=x86_64_v3
+      - '@=1.17.0'
+    py-tensorflow:
+      require:
+      - target=x86_64_v3
+      - '@=2.22.0-cp311-x86_64-glibc2.27'
+    py-termcolor:
+      require:
+      - target=x86_64_v3
+      - '@=3.4.0'
+    py-tf-keras:
+      require:
+      - target=x86_64_v3
+      - '@=2.22.0'
+    py-typing-extensions:
+      require:
+      - target=x86_64_v3
+      - '@=4.16.0'
+    py-urllib3:
+      require:
+      - target=x86_64_v3
+      - '@=2.8.1'
+    py-wheel:
+      require:
+      - target=x86_64_v3
+      - '@=0.48.0'
+    py-wrapt:
+      require:
+      - target=x86_64_v3
+      - '@=2.5.2-cp311-x86_64-glibc2.5'
+  env_vars:
+    set:
+      TF_USE_LEGACY_KERAS: '1'
+  view:
+    default:
+      root: /opt/views/view
+      link: run

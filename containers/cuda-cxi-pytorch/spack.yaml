@@ -1,0 +1,352 @@
+# Generated from the site, its platforms and the stack by `hpcml lock cuda-cxi-pytorch`.
+spack:
+  specs:
+  - py-accelerate
+  - py-mpi4py
+  - py-pip
+  - py-torch
+  - py-torchvision
+  - py-transformers
+  - aws-ofi-nccl@1.19.0 ~rocm+cuda+bundled
+  repos:
+    hpcml_wheels: ../../spack-repo/spack_repo/hpcml_wheels
+    hpcml_image: ../../spack-repo/spack_repo/hpcml_image
+    hpcml: ../../spack-repo/spack_repo/hpcml
+  concretizer:
+    unify: true
+    reuse: false
+    static_analysis: true
+  packages:
+    all:
+      require:
+      - target=x86_64_v3
+      variants: cuda_arch=80,90
+    cmake:
+      buildable: false
+      externals:
+      - spec: cmake@3.28.3
+        prefix: /usr
+    cuda:
+      buildable: false
+      externals:
+      - spec: cuda@12.9.1
+        prefix: /usr/local/cuda-12.9
+    gcc:
+      buildable: false
+      externals:
+      - spec: gcc@13.3.0 languages:=c,c++
+        prefix: /usr
+        extra_attributes:
+          compilers:
+            c: /usr/bin/gcc
+            cxx: /usr/bin/g++
+    gmake:
+      buildable: false
+      externals:
+      - spec: gmake@4.3
+        prefix: /usr
+    python:
+      buildable: false
+      externals:
+      - spec: python@3.12.3
+        prefix: /usr
+    cassini-headers:
+      require:
+      - target=x86_64_v3
+      - '@=main commit=59b6de6a91d9637809677c50cc48b607a91a9acb'
+    cxi-driver:
+      require:
+      - target=x86_64_v3
+      - '@=main commit=08deb056fac4ca8b0d3d39b5f7cc0dad019ee266'
+    libcxi:
+      require:
+      - target=x86_64_v3
+      - '@=main commit=be1f7149482581ad589a124e5f6764b9d20d2d45'
+    libfabric:
+      require:
+      - target=x86_64_v3
+      - +cuda +cuda_dlopen fabrics=cxi,rxm,shm,tcp
+      - '@2.2.0'
+    mpi:
+      require:
+      - mpich
+    mpich:
+      require:
+      - target=x86_64_v3
+      - '@4.3.2'
+      - ~fortran device=ch4 netmod=ofi
+    py-accelerate:
+      require:
+      - target=x86_64_v3
+      - '@=1.16.0'
+    py-annotated-doc:
+      require:
+      - target=x86_64_v3
+      - '@=0.0.7'
+    py-annotated-types:
+      require:
+      - target=x86_64_v3
+      - '@=0.8.0'
+    py-anyio:
+      require:
+      - target=x86_64_v3
+      - '@=4.16.0'
+    py-click:
+      require:
+      - target=x86_64_v3
+      - '@=8.5.1'
+    py-cuda-bindings:
+      require:
+      - target=x86_64_v3
+      - '@=12.9.11-cp312-x86_64-glibc2.24'
+    py-cuda-pathfinder:
+      require:
+      - target=x86_64_v3
+      - '@=1.10.2'
+    py-cuda-toolkit:
+      require:
+      - target=x86_64_v3
+      - '@=12.6.3'
+    py-cython:
+      require:
+      - target=x86_64_v3
+      - '@=3.3.2-cp312-x86_64-glibc2.17'
+    py-filelock:
+      require:
+      - target=x86_64_v3
+      - '@=4.7.0'
+    py-fsspec:
+      require:
+      - target=x86_64_v3
+      - '@=2026.9.0'
+    py-h11:
+      require:
+      - target=x86_64_v3
+      - '@=0.16.0'
+    py-hf-xet:
+      require:
+      - target=x86_64_v3
+      - '@=1.8.2-cp38abi3-x86_64-glibc2.17'
+    py-httpcore2:
+      require:
+      - target=x86_64_v3
+      - '@=2.18.2'
+    py-httpx2:
+      require:
+      - target=x86_64_v3
+      - '@=2.18.2'
+    py-huggingface-hub:
+      require:
+      - target=x86_64_v3
+      - '@=2.8.0'
+    py-idna:
+      require:
+      - target=x86_64_v3
+      - '@=3.22'
+    py-jinja2:
+      require:
+      - target=x86_64_v3
+      - '@=3.1.6'
+    py-kernels:
+      require:
+      - target=x86_64_v3
+      - '@=0.19.3-cp312-x86_64-glibc2.17'
+    py-markdown-it-py:
+      require:
+      - target=x86_64_v3
+      - '@=4.4.0'
+    py-markupsafe:
+      require:
+      - target=x86_64_v3
+      - '@=3.0.4-cp312-x86_64-glibc2.17'
+    py-mdurl:
+      require:
+      - target=x86_64_v3
+      - '@=0.1.2'
+    py-mpi4py:
+      require:
+      - target=x86_64_v3
+      - '@=4.1.2'
+    py-mpmath:
+      require:
+      - target=x86_64_v3
+      - '@=1.3.0'
+    py-networkx:
+      require:
+      - target=x86_64_v3
+      - '@=3.7'
+    py-numpy:
+      require:
+      - target=x86_64_v3
+      - '@=2.5.5-cp312-x86_64-glibc2.27'
+    py-nvidia-cublas-cu12:
+      require:
+      - target=x86_64_v3
+      - '@=12.6.4.1-x86_64-glibc2.17'
+    py-nvidia-cuda-cupti-cu12:
+      require:
+      - target=x86_64_v3
+      - '@=12.6.80-x86_64-glibc2.17'
+    py-nvidia-cuda-nvrtc-cu12:
+      require:
+      - target=x86_64_v3
+      - '@=12.6.85-x86_64-glibc2.12'
+    py-nvidia-cuda-runtime-cu12:
+      require:
+      - target=x86_64_v3
+      - '@=12.6.77-x86_64-glibc2.17'
+    py-nvidia-cudnn-cu12:
+      require:
+      - target=x86_64_v3
+      - '@=9.10.2.21-x86_64-glibc2.27'
+    py-nvidia-cufft-cu12:
+      require:
+      - target=x86_64_v3
+      - '@=11.3.0.4-x86_64-glibc2.17'
+    py-nvidia-cufile-cu12:
+      require:
+      - target=x86_64_v3
+      - '@=1.11.1.6-x86_64-glibc2.17'
+    py-nvidia-curand-cu12:
+      require:
+      - target=x86_64_v3
+      - '@=10.3.7.77-x86_64-glibc2.17'
+    py-nvidia-cusolver-cu12:
+      require:
+      - target=x86_64_v3
+      - '@=11.7.1.2-x86_64-glibc2.17'
+    py-nvidia-cusparse-cu12:
+      require:
+      - target=x86_64_v3
+      - '@=12.5.4.2-x86_64-glibc2.17'
+    py-nvidia-cusparselt-cu12:
+      require:
+      - target=x86_64_v3
+      - '@=0.7.1-x86_64-glibc2.17'
+    py-nvidia-nccl-cu12:
+      require:
+      - target=x86_64_v3
+      - '@=2.29.3-x86_64-glibc2.18'
+    py-nvidia-nvjitlink-cu12:
+      require:
+      - target=x86_64_v3
+      - '@=12.9.86-x86_64-glibc2.12'
+    py-nvidia-nvshmem-cu12:
+      require:
+      - target=x86_64_v3
+      - '@=3.4.5-x86_64-glibc2.17'
+    py-nvidia-nvtx-cu12:
+      require:
+      - target=x86_64_v3
+      - '@=12.6.77-x86_64-glibc2.17'
+    py-packaging:
+      require:
+      - target=x86_64_v3
+      - '@=26.4'
+    py-pillow:
+      require:
+      - target=x86_64_v3
+      - '@=13.0.0-cp312-x86_64-glibc2.27'
+    py-pip:
+      require:
+      - target=x86_64_v3
+      - '@=26.3.1'
+    py-psutil:
+      require:
+      - target=x86_64_v3
+      - '@=7.2.2-cp36abi3-x86_64-glibc2.12'
+    py-pydantic:
+      require:
+      - target=x86_64_v3
+      - '@=2.14.4'
+    py-pydantic-core:
+      require:
+      - target=x86_64_v3
+      - '@=2.50.5-cp312-x86_64-glibc2.17'
+    py-pygments:
+      require:
+      - target=x86_64_v3
+      - '@=2.21.1'
+    py-pyyaml:
+      require:
+      - target=x86_64_v3
+      - '@=6.0.5-cp312-x86_64-glibc2.17'
+    py-regex:
+      require:
+      - target=x86_64_v3
+      - '@=2026.12.23-cp312-x86_64-glibc2.17'
+    py-rich:
+      require:
+      - target=x86_64_v3
+      - '@=15.0.0'
+    py-safetensors:
+      require:
+      - target=x86_64_v3
+      - '@=0.8.0-cp310abi3-x86_64-glibc2.17'
+    py-setuptools:
+      require:
+      - target=x86_64_v3
+      - '@=84.2.1'
+    py-shellingham:
+      require:
+      - target=x86_64_v3
+      - '@=1.5.4'
+    py-sympy:
+      require:
+      - target=x86_64_v3
+      - '@=1.14.0'
+    py-tokenizers:
+      require:
+      - target=x86_64_v3
+      - '@=0.23.3-cp310abi3-x86_64-glibc2.17'
+    py-tomlkit:
+      require:
+      - target=x86_64_v3
+      - '@=0.15.3'
+    py-torch:
+      require:
+      - target=x86_64_v3
+      - +cuda
+      - '@=2.14.1-cu126-cp312-x86_64-glibc2.28'
+    py-torchvision:
+      require:
+      - target=x86_64_v3
+      - '@=0.29.1-cu126-cp312-x86_64-glibc2.28'
+    py-tqdm:
+      require:
+      - target=x86_64_v3
+      - '@=4.70.2'
+    py-transformers:
+      require:
+      - target=x86_64_v3
+      - '@=5.27.1'
+    py-triton:
+      require:
+      - target=x86_64_v3
+      - '@=3.8.0-cp312-x86_64-glibc2.27'
+    py-truststore:
+      require:
+      - target=x86_64_v3
+      - '@=0.10.5'
+    py-typer:
+      require:
+      - target=x86_64_v3
+      - '@=0.29.5'
+    py-typing-extensions:
+      require:
+      - target=x86_64_v3
+      - '@=4.16.0'
+    py-typing-inspection:
+      require:
+      - target=x86_64_v3
+      - '@=0.4.5'
+    py-wheel:
+      require:
+      - target=x86_64_v3
+      - '@=0.48.0'
+  env_vars:
+    set: {}
+  view:
+    default:
+      root: /opt/views/view
+      link: run

@@ -1,0 +1,28 @@
+# AMD's image of ROCm, for the MI250X. The final stage copies its ROCm folder and nothing else.
+format: 1
+base:
+  # No digest of it could be confirmed, so `image build` records the one that it pulled.
+  build: docker.io/rocm/dev-ubuntu-24.04:6.3.4-complete
+
+gpu: {runtime: rocm, arch: gfx90a}
+
+externals:
+  rocm:
+    version: 6.3.4
+    prefix: /opt/rocm-6.3.4
+    components:
+      [hip, comgr, hsa-rocr-dev, rccl amdgpu_target=gfx90a, miopen-hip, hipblas, hipblaslt, hipfft,
+       hipsolver, hipsparse, hipsparselt, rocblas, rocrand, rocsolver, rocm-smi-lib,
+       rocprofiler-register, roctracer-dev, llvm-amdgpu, hipblas-common, hipcub, hiprand, rocfft,
+       rocm-core, rocminfo, rocprim, rocsparse]
+
+require:
+  libfabric: +rocm fabrics=cxi,rxm,shm,tcp
+  mpich: +rocm ~fortran device=ch4 netmod=ofi
+
+packages:
+  rocm-needs: {run: [libdrm-amdgpu1, libelf1t64, libnuma1, libtinfo6, libxml2, libzstd1]}
+
+unverified:
+  externals.rocm.prefix: That of AMD's packages of this release; it was not seen in this image.
+  packages.rocm-needs: From the dependencies of other ROCm releases. The build's last step tests them.

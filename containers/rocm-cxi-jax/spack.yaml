@@ -1,0 +1,267 @@
+# Generated from the site, its platforms and the stack by `hpcml lock rocm-cxi-jax`.
+spack:
+  specs:
+  - py-jax
+  - py-jax-rocm60-plugin
+  - py-mpi4jax
+  - py-mpi4py
+  - py-pip
+  - aws-ofi-nccl@1.19.0 +rocm~cuda
+  repos:
+    hpcml_wheels: ../../spack-repo/spack_repo/hpcml_wheels
+    hpcml_image: ../../spack-repo/spack_repo/hpcml_image
+    hpcml: ../../spack-repo/spack_repo/hpcml
+  concretizer:
+    unify: true
+    reuse: false
+    static_analysis: true
+  packages:
+    all:
+      require:
+      - target=x86_64_v3
+      variants: amdgpu_target=gfx90a
+    cmake:
+      buildable: false
+      externals:
+      - spec: cmake@3.28.3
+        prefix: /usr
+    comgr:
+      buildable: false
+      externals:
+      - spec: comgr@6.3.4
+        prefix: /opt/rocm-6.3.4
+    gcc:
+      buildable: false
+      externals:
+      - spec: gcc@13.3.0 languages:=c,c++
+        prefix: /usr
+        extra_attributes:
+          compilers:
+            c: /usr/bin/gcc
+            cxx: /usr/bin/g++
+    gmake:
+      buildable: false
+      externals:
+      - spec: gmake@4.3
+        prefix: /usr
+    hip:
+      buildable: false
+      externals:
+      - spec: hip@6.3.4
+        prefix: /opt/rocm-6.3.4
+    hipblas:
+      buildable: false
+      externals:
+      - spec: hipblas@6.3.4
+        prefix: /opt/rocm-6.3.4
+    hipblas-common:
+      buildable: false
+      externals:
+      - spec: hipblas-common@6.3.4
+        prefix: /opt/rocm-6.3.4
+    hipblaslt:
+      buildable: false
+      externals:
+      - spec: hipblaslt@6.3.4
+        prefix: /opt/rocm-6.3.4
+    hipcub:
+      buildable: false
+      externals:
+      - spec: hipcub@6.3.4
+        prefix: /opt/rocm-6.3.4
+    hipfft:
+      buildable: false
+      externals:
+      - spec: hipfft@6.3.4
+        prefix: /opt/rocm-6.3.4
+    hiprand:
+      buildable: false
+      externals:
+      - spec: hiprand@6.3.4
+        prefix: /opt/rocm-6.3.4
+    hipsolver:
+      buildable: false
+      externals:
+      - spec: hipsolver@6.3.4
+        prefix: /opt/rocm-6.3.4
+    hipsparse:
+      buildable: false
+      externals:
+      - spec: hipsparse@6.3.4
+        prefix: /opt/rocm-6.3.4
+    hipsparselt:
+      buildable: false
+      externals:
+      - spec: hipsparselt@6.3.4
+        prefix: /opt/rocm-6.3.4
+    hsa-rocr-dev:
+      buildable: false
+      externals:
+      - spec: hsa-rocr-dev@6.3.4
+        prefix: /opt/rocm-6.3.4
+    llvm-amdgpu:
+      buildable: false
+      externals:
+      - spec: llvm-amdgpu@6.3.4
+        prefix: /opt/rocm-6.3.4
+    miopen-hip:
+      buildable: false
+      externals:
+      - spec: miopen-hip@6.3.4
+        prefix: /opt/rocm-6.3.4
+    python:
+      buildable: false
+      externals:
+      - spec: python@3.12.3
+        prefix: /usr
+    rccl:
+      buildable: false
+      externals:
+      - spec: rccl@6.3.4 amdgpu_target=gfx90a
+        prefix: /opt/rocm-6.3.4
+    rocblas:
+      buildable: false
+      externals:
+      - spec: rocblas@6.3.4
+        prefix: /opt/rocm-6.3.4
+    rocfft:
+      buildable: false
+      externals:
+      - spec: rocfft@6.3.4
+        prefix: /opt/rocm-6.3.4
+    rocm-core:
+      buildable: false
+      externals:
+      - spec: rocm-core@6.3.4
+        prefix: /opt/rocm-6.3.4
+    rocm-smi-lib:
+      buildable: false
+      externals:
+      - spec: rocm-smi-lib@6.3.4
+        prefix: /opt/rocm-6.3.4
+    rocminfo:
+      buildable: false
+      externals:
+      - spec: rocminfo@6.3.4
+        prefix: /opt/rocm-6.3.4
+    rocprim:
+      buildable: false
+      externals:
+      - spec: rocprim@6.3.4
+        prefix: /opt/rocm-6.3.4
+    rocprofiler-register:
+      buildable: false
+      externals:
+      - spec: rocprofiler-register@6.3.4
+        prefix: /opt/rocm-6.3.4
+    rocrand:
+      buildable: false
+      externals:
+      - spec: rocrand@6.3.4
+        prefix: /opt/rocm-6.3.4
+    rocsolver:
+      buildable: false
+      externals:
+      - spec: rocsolver@6.3.4
+        prefix: /opt/rocm-6.3.4
+    rocsparse:
+      buildable: false
+      externals:
+      - spec: rocsparse@6.3.4
+        prefix: /opt/rocm-6.3.4
+    roctracer-dev:
+      buildable: false
+      externals:
+      - spec: roctracer-dev@6.3.4
+        prefix: /opt/rocm-6.3.4
+    cassini-headers:
+      require:
+      - target=x86_64_v3
+      - '@=main commit=59b6de6a91d9637809677c50cc48b607a91a9acb'
+    cxi-driver:
+      require:
+      - target=x86_64_v3
+      - '@=main commit=08deb056fac4ca8b0d3d39b5f7cc0dad019ee266'
+    libcxi:
+      require:
+      - target=x86_64_v3
+      - '@=main commit=be1f7149482581ad589a124e5f6764b9d20d2d45'
+    libfabric:
+      require:
+      - target=x86_64_v3
+      - +rocm fabrics=cxi,rxm,shm,tcp
+      - '@2.2.0'
+    mpi:
+      require:
+      - mpich
+    mpich:
+      require:
+      - target=x86_64_v3
+      - +rocm ~fortran device=ch4 netmod=ofi
+      - '@4.3.2'
+    py-cython:
+      require:
+      - target=x86_64_v3
+      - '@=3.3.2-cp312-x86_64-glibc2.17'
+    py-jax:
+      require:
+      - target=x86_64_v3
+      - '@=0.5.0'
+    py-jax-rocm60-pjrt:
+      require:
+      - target=x86_64_v3
+      - '@=0.5.0-x86_64-glibc2.28'
+    py-jax-rocm60-plugin:
+      require:
+      - target=x86_64_v3
+      - '@=0.5.0-cp312-x86_64-glibc2.28'
+    py-jaxlib:
+      require:
+      - target=x86_64_v3
+      - '@=0.5.0-cp312-x86_64-glibc2.17'
+    py-ml-dtypes:
+      require:
+      - target=x86_64_v3
+      - '@=0.7.0-cp312-x86_64-glibc2.27'
+    py-mpi4jax:
+      require:
+      - target=x86_64_v3
+      - '@=0.7.2'
+    py-mpi4py:
+      require:
+      - target=x86_64_v3
+      - '@=4.1.2'
+    py-numpy:
+      require:
+      - target=x86_64_v3
+      - '@=2.5.5-cp312-x86_64-glibc2.27'
+    py-opt-einsum:
+      require:
+      - target=x86_64_v3
+      - '@=3.4.0'
+    py-packaging:
+      require:
+      - target=x86_64_v3
+      - '@=26.4'
+    py-pip:
+      require:
+      - target=x86_64_v3
+      - '@=26.3.1'
+    py-scipy:
+      require:
+      - target=x86_64_v3
+      - '@=1.18.1-cp312-x86_64-glibc2.27'
+    py-setuptools:
+      require:
+      - target=x86_64_v3
+      - '@=84.2.1'
+    py-wheel:
+      require:
+      - target=x86_64_v3
+      - '@=0.48.0'
+  env_vars:
+    set: {}
+  view:
+    default:
+      root: /opt/views/view
+      link: run

@@ -1,0 +1,4 @@
+#!/bin/sh
+# shellcheck source=/dev/null
+. /opt/hpcml/activate.sh
+exec "$@"

@@ -1,0 +1,2 @@
+repos::
+  builtin: /build/spack-packages/repos/spack_repo/builtin

@@ -1,0 +1,15 @@
+format: 1
+
+binds:
+  - paths: [/cluster/projects, /cluster/work]
+    why: Only the home folder is mounted by default.
+    source: docs
+
+designs:
+  self-contained: {pmi: pmix}
+
+notes:
+  - The site offers --mpi=pmix for Open MPI. That its PMIx suits the image's is unverified.
+
+sources:
+  docs: https://github.com/UNINETTSigma2/documentation (containers; jobs/guides/running_mpi_jobs.md)

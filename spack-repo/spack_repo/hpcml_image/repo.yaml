@@ -1,0 +1,3 @@
+repo:
+  namespace: hpcml_image
+  api: v2.2
