@@ -1,13 +1,17 @@
 import os
+import shutil
 import socket
 from collections import Counter
 from dataclasses import replace
+from types import SimpleNamespace
 
 import hypothesis
 import pytest
 
+import container_rig
 import prerequisites
 from clone import Clone
+from hpcml.external import build_settings
 from toy_index import ToyIndex
 
 hypothesis.settings.register_profile(
@@ -112,3 +116,48 @@ def index(tmp_path, monkeypatch, no_network):
         monkeypatch.setenv("PIP_NO_CACHE_DIR", "1")
         monkeypatch.setenv("UV_NO_CACHE", "1")
         yield toy
+
+
+@pytest.fixture
+def images(whole, monkeypatch):
+    """The whole project with its images. No Docker daemon answers."""
+    shutil.copytree(prerequisites.ROOT / "containers", whole.root / "containers")
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{whole.cache}/no-daemon")
+    return whole
+
+
+@pytest.fixture
+def storage(tmp_path, monkeypatch):
+    made = container_rig.Storage(tmp_path / "storage")
+    made.use(monkeypatch)
+    container_rig.base_archive()  # now, before a test closes the network
+    monkeypatch.setenv("APPTAINER_USERNS", "1")
+    yield made
+    made.use(monkeypatch)
+    made.remove()
+    for sif in tmp_path.glob("*.sif"):
+        sif.unlink()
+
+
+@pytest.fixture
+def rig(storage, images):
+    """The same with Spack, and a base in the engines' storage."""
+    images.add_spack()
+    storage.add_base()
+    (prerequisites.CACHE / "packed").mkdir(exist_ok=True)
+    (images.cache / "packed").symlink_to(prerequisites.CACHE / "packed")
+    return images
+
+
+@pytest.fixture
+def secrets(tmp_path, monkeypatch):
+    """An index, a proxy setting and a CA that a build must get, and an image must not keep."""
+    word, key = "not-for-the-image", tmp_path / "ca.key"
+    command = "openssl req -x509 -newkey ed25519 -nodes -subj /CN=test -keyout".split()
+    certificate = container_rig.run(*command, key)
+    (tmp_path / "ca.crt").write_text(f"{build_settings.secrets()['ca']}{certificate}\n")
+    with container_rig.watched_index(word) as (address, asked):
+        monkeypatch.setenv("PIP_INDEX_URL", address)
+        monkeypatch.setenv("PIP_CERT", str(tmp_path / "ca.crt"))
+        monkeypatch.setenv("no_proxy", f"127.0.0.1,{word}.invalid")
+        yield SimpleNamespace(asked=asked, texts=[word, certificate.splitlines()[2]])

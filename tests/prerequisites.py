@@ -1,6 +1,8 @@
 """For each marker, the reason why its tests cannot run on this machine, if there is one."""
 
+import os
 import platform
+import shutil
 import subprocess
 from functools import cache
 from pathlib import Path
@@ -42,4 +44,12 @@ def lmod():
     return not LMOD.is_dir() and f"Lmod is not in {LMOD}; install Debian's lmod"
 
 
-BY_MARKER = {"spack": spack, "lmod": lmod, "namespace": namespace, "mpi": mpi}
+def containers():
+    tools = "apptainer buildah debootstrap docker-registry mpiexec.mpich podman skopeo".split()
+    if os.geteuid() != 0 or platform.machine() != "x86_64":
+        return "the tests of images need root, on x86_64"
+    lacks = ", ".join(tool for tool in tools if not shutil.which(tool))
+    return lacks and f"this machine lacks {lacks}; .ci/run installs them"
+
+
+BY_MARKER = {one.__name__: one for one in (spack, lmod, namespace, mpi, containers)}

@@ -162,8 +162,8 @@ def test_list_says_why_an_environment_cannot_exist(whole):
     assert why["lassen-jax"] in whole.hpcml("list").ok().out
 
 
-def test_the_readmes_matrix_is_the_generated_one(whole):
-    table = whole.hpcml("list", "--markdown").ok().out
+def test_the_readmes_matrix_is_the_generated_one(images):
+    table = images.hpcml("list", "--markdown").ok().out
     assert f"\n\n{table}\n" in (ROOT / "README.md").read_text(), "paste `hpcml list --markdown`"
 
 

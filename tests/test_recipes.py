@@ -21,9 +21,10 @@ spack = pytest.mark.spack
         ("hpcml_wheels", "lumi-jax"),
         ("hpcml_source", "lassen-dlio"),
         ("hpcml_blas", "saga-tensorflow-mkl"),
+        ("hpcml_image", "containers/cpu-jax"),
     ],
 )
-def test_spacks_audit_passes(spack_whole, no_network, repo, environment):
+def test_spacks_audit_passes(spack_whole, images, no_network, repo, environment):
     folders = (spack_whole.root / REPOS).glob(f"{repo}/packages/*")
     names = " ".join(folder.name.replace("_", "-") for folder in folders)
     ran = spack_whole.spack(f"spack -e {environment} audit packages {names}").ok()

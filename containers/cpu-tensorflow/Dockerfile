@@ -61,8 +61,8 @@ RUN mkdir -p /.singularity.d/env \
 ENV PATH=/opt/views/view/bin:$PATH PYTHONNOUSERSITE=1
 ARG BUILD_BASE
 ARG FINAL_BASE
-ARG BUILD_DIGEST=sha256:abd67ffcfa541b485a3dff59865ab629aa048a6c613e639d36e7456b0b229241
-ARG FINAL_DIGEST=sha256:abd67ffcfa541b485a3dff59865ab629aa048a6c613e639d36e7456b0b229241
+ARG BUILD_DIGEST=unrecorded
+ARG FINAL_DIGEST=unrecorded
 ARG COMPILER_WRAPPER=spack
 LABEL \
     org.opencontainers.image.title="cpu-tensorflow" \

@@ -62,8 +62,8 @@ RUN mkdir -p /.singularity.d/env \
 ENV PATH=/opt/views/view/bin:$PATH PYTHONNOUSERSITE=1
 ARG BUILD_BASE
 ARG FINAL_BASE
-ARG BUILD_DIGEST=sha256:020bc241a628776338f4d4053fed4c38f6f7f3d7eb5919fecb8de313bb8ba47c
-ARG FINAL_DIGEST=sha256:882e1e56091c9ffbc70c026ff5935fe85d3c91ad155917865ba2ffa23ede1560
+ARG BUILD_DIGEST=unrecorded
+ARG FINAL_DIGEST=unrecorded
 ARG COMPILER_WRAPPER=spack
 LABEL \
     org.opencontainers.image.title="cuda-ib-pytorch" \

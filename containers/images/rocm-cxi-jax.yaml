@@ -2,3 +2,6 @@ format: 1
 title: JAX for AMD GPUs on Slingshot
 stack: jax
 platforms: [ubuntu-24-04, cxi, rocm]
+
+differences:
+  py-scipy: {version: 1.18.1, why: "The newest for Python 3.12. The sites' Python 3.11 cannot run it."}

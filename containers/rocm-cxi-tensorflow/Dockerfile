@@ -68,8 +68,8 @@ RUN mkdir -p /.singularity.d/env \
 ENV PATH=/opt/views/view/bin:$PATH PYTHONNOUSERSITE=1
 ARG BUILD_BASE
 ARG FINAL_BASE
-ARG BUILD_DIGEST=
-ARG FINAL_DIGEST=sha256:882e1e56091c9ffbc70c026ff5935fe85d3c91ad155917865ba2ffa23ede1560
+ARG BUILD_DIGEST=unrecorded
+ARG FINAL_DIGEST=unrecorded
 ARG COMPILER_WRAPPER=spack
 LABEL \
     org.opencontainers.image.title="rocm-cxi-tensorflow" \

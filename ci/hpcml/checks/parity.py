@@ -11,14 +11,18 @@ from hpcml.model.site import PLUGINS
 KIND = "image-differs"
 ABSENT = "none"
 #: Compared where both have them. Python packages are compared even where one lacks them.
-LIBRARIES = frozenset({"python", "hip", "rccl", "cuda", "cudnn", "nccl", "libfabric", *PLUGINS})
+LIBRARIES = frozenset({"python", "hip", "cuda", "cudnn", "nccl", "libfabric", *PLUGINS})
 
 
 def _versions(env: Environment) -> dict[str, str]:
     lock = env.lock()
     nodes = lock.at_run_time if lock else []
     found = {n.name: n.release for n in nodes if n.name in LIBRARIES or n.name.startswith("py-")}
-    return found | {"mpi": str(node) for node in nodes if node.name == env.site.mpi}
+    if "hip" in found:
+        found["rocm"] = found.pop("hip")
+    if mpis := [node for node in nodes if node.name == env.site.mpi]:
+        found["mpi"] = str(mpis[0])
+    return found
 
 
 def findings(image: Environment, environments: Sequence[Environment]) -> Iterator[Finding]:

@@ -33,7 +33,9 @@ def add_to(parser: ArgumentParser) -> None:
     add = sub["build"].add_argument
     add("--sif", metavar="FILE", type=Path, help="write a SIF; Apptainer's default is NAME.sif")
     add("--force", action="store_true", help="replace the SIF if it exists")
-    text = "start from this image, or with Apptainer a .tar or .sif; in both stages if they share one"
+    text = (
+        "start from this image, or with Apptainer a .tar or .sif; in both stages if they share one"
+    )
     add("--base", metavar="IMAGE", help=text)
     add("--final-base", metavar="IMAGE", help="start the final stage from this one")
 

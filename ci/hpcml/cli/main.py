@@ -54,7 +54,12 @@ def _parser() -> argparse.ArgumentParser:
         sub["diff"].add_argument(name.lower(), metavar=name, help="an environment or a spack.lock")
 
     add = sub["check"].add_argument
-    add("names", nargs="*", metavar="ENV|PATH", help="default: every committed environment and image")
+    add(
+        "names",
+        nargs="*",
+        metavar="ENV|PATH",
+        help="default: every committed environment and image",
+    )
     add("--site", help="check each PATH, anyone's spack.lock, against this site")
     add("--junit", metavar="FILE", type=Path, help="also write a JUnit report")
 

@@ -21,7 +21,9 @@ _CAUSES = (
     r"(?:FATAL|Error|ERROR|error)\s*:?\s+(.+)",
 )
 _FULL = re.compile(r"no space left on device|disk quota exceeded|enough free space", re.IGNORECASE)
-_WRONG_BASE = re.compile(r"- ((?:operating system|CPU|glibc|gcc): the lock .+|/\S+ does not exist.*)")
+_WRONG_BASE = re.compile(
+    r"- ((?:operating system|CPU|glibc|gcc): the lock .+|/\S+ does not exist.*)"
+)
 
 
 def find(choices: Sequence[str], purpose: str) -> str:
@@ -34,6 +36,17 @@ def find(choices: Sequence[str], purpose: str) -> str:
     listed = f"{', '.join(choices[:-1])} or {choices[-1]}" if len(choices) > 1 else choices[0]
     fix = "start the daemon" if reason and len(choices) == 1 else "install it, or load its module"
     raise UserError(Problem(f"{purpose} needs {listed}{reason}", fix))
+
+
+def published_digest(image: str) -> str:
+    """What a tag means now; empty without skopeo. Apptainer does not say what it pulled."""
+    if not shutil.which("skopeo"):
+        return ""
+    command = ["skopeo", "inspect", "--no-tags", "--format={{.Digest}}", f"docker://{image}"]
+    result = process.run(command, timeout=3 * ANSWER_SECONDS)
+    if not result.ok:
+        raise StepError(f"cannot find the base {image}: {result.tail(1)}")
+    return result.output.strip()
 
 
 def step(

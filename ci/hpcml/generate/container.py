@@ -52,7 +52,6 @@ def section(env: Environment, lock: Lock, hosts: Iterable[Host]) -> dict[str, An
             "name": env.name,
             "oci": labels,
             "oci_quoted": {key: _docker_quoted(value) for key, value in labels.items()},
-            "digests": {stage: digest_in(base) for stage, base in image.base},
             # Apptainer refuses a name that has both.
             "untagged": {stage: without_tag(base) for stage, base in image.base},
             "checkouts": [shlex.join([one.git, one.commit]) for one in checkouts],

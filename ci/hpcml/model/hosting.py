@@ -79,7 +79,7 @@ class Host:
     hosting: Hosting
 
     def is_meant_for(self, image: Image) -> bool:
-        def kind(site: Site) -> tuple[str | None, ...]:
+        def kind(site: Site) -> tuple[object, ...]:
             return site.cpu.family, site.gpu and site.gpu.runtime, site.fabric and site.fabric.kind
 
         return self.site.containers != "none" and kind(image) == kind(self.site)
@@ -106,10 +106,10 @@ def hosting_problems(document: Document, site: Site) -> Iterator[Problem]:
         if key[-1] == "source" and key[0] != "sources" and text not in sources:
             fix = suggest(text, sources) if sources else "add it under `sources`"
             yield document.problem(key, f"'{text}' is not among the sources", fix)
-        elif key[0] == "designs" and (found := re.match(r"\{(.+?)\}", text)):
-            if found[1] not in placed:
-                cause = f"the site has no external '{found[1]}' with a prefix"
-                yield document.problem(key, cause, suggest(found[1], placed))
+        found = re.match(r"\{(.+?)\}", text)
+        if key[0] == "designs" and found and found[1] not in placed:
+            cause = f"the site has no external '{found[1]}' with a prefix"
+            yield document.problem(key, cause, suggest(found[1], placed))
 
 
 def _texts(value: Any, key: Key) -> Iterator[tuple[Key, str]]:

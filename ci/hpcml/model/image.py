@@ -100,9 +100,9 @@ def require_reference(text: str, what: str, *, digest: bool = True) -> str:
 
 
 def image_problems(image: Image, document: Document) -> Iterator[Problem]:
-    for key in ("stacks", "scheduler", "containers", "archives", "build_stage"):
-        if key in document.data:
-            yield document.problem((key,), "is for real sites, not for an image", "remove it")
+    for name in ("stacks", "scheduler", "containers", "archives", "build_stage"):
+        if name in document.data:
+            yield document.problem((name,), "is for real sites, not for an image", "remove it")
     externals = [(("externals", name), one) for name, one in image.externals.items()]
     for key, one in [(("compiler",), image.compiler), *externals]:
         if one.modules:

@@ -26,6 +26,19 @@ SYSTEM = Path("/usr/lib") / sysconfig.get_config_var("MULTIARCH")
 DEBIAN_MPICH, MPICH_ABI = "libmpich.so.12", "libmpi.so.12"
 OWN = "/opt/hpcml/lib"
 
+ALWAYS = """\
+# Setting PYTHONPATH here keeps the host's out. --env PYTHONPATH=... still works.
+export PYTHONNOUSERSITE=1 PYTHONPATH="${PYTHONPATH:-}"
+
+# Without setuid, each rank has a user namespace of its own, and cannot open another's memory.
+if read -r hpcml_users </proc/self/uid_map && [ "${hpcml_users##* }" != 4294967295 ]; then
+    export UCX_POSIX_USE_PROC_LINK="${UCX_POSIX_USE_PROC_LINK:-n}" UCX_TLS="${UCX_TLS:-^cma}"
+    : "${OMPI_MCA_btl_vader_single_copy_mechanism:=none}"
+    export OMPI_MCA_btl_vader_single_copy_mechanism
+fi
+unset hpcml_users
+"""
+
 
 def needed(path: Path) -> list[str]:
     try:
@@ -79,8 +92,7 @@ def activation(environment: Any, prefixes: list[Path]) -> str:
     return "\n".join(
         [
             *lines,
-            "# Setting PYTHONPATH here keeps the host's out. --env PYTHONPATH=... still works.",
-            'export PYTHONNOUSERSITE=1 PYTHONPATH="${PYTHONPATH:-}"',
+            ALWAYS,
             'if [ -n "${HPCML_FALLBACK_LIBRARIES:-}" ]; then',
             f'    LD_LIBRARY_PATH="${{LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}}"{shlex.quote(own)}',
             '    export LD_LIBRARY_PATH="$LD_LIBRARY_PATH:$HPCML_FALLBACK_LIBRARIES"',

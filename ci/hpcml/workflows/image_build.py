@@ -67,7 +67,7 @@ def build(project: Project, request: Request, console: Console) -> Built:
 
     bases = request.bases(env)
     oci = OciEngine(engine, console.say)
-    arguments = _sif_bases(bases) if from_definition else _oci_bases(oci, bases)
+    arguments = _sif_bases(bases, console) if from_definition else _oci_bases(oci, bases)
     stand_in = _needs_stand_in(project, env, lock, console)
     arguments["COMPILER_WRAPPER"] = "stand-in" if stand_in else "spack"
     console.say(f"Building {env.name} with {engine}")
@@ -106,7 +106,7 @@ def _checked(project: Project, env: Environment) -> Lock:
 
 
 def _oci_bases(engine: OciEngine, bases: dict[str, str]) -> dict[str, str]:
-    arguments = {}
+    arguments: dict[str, str] = {}
     for stage, base in bases.items():
         if _ARCHIVE.fullmatch(base) or Path(base).is_file():
             fix = f"load it into {engine.name} and give its name, or use --engine apptainer"
@@ -117,8 +117,8 @@ def _oci_bases(engine: OciEngine, bases: dict[str, str]) -> dict[str, str]:
     return arguments
 
 
-def _sif_bases(bases: dict[str, str]) -> dict[str, str]:
-    arguments = {}
+def _sif_bases(bases: dict[str, str], console: Console) -> dict[str, str]:
+    arguments: dict[str, str] = {}
     for stage, base in bases.items():
         found = _ARCHIVE.fullmatch(base)
         if found or base.endswith((".sif", ".tar")):
@@ -132,10 +132,14 @@ def _sif_bases(bases: dict[str, str]) -> dict[str, str]:
             fix = f"run `podman save -o base.tar {base}`, and give --base base.tar"
             raise UserError(Problem(f"{base} is in another engine's storage", fix))
         else:
-            kind, source = "docker", container.without_tag(require_reference(base, "a base"))
-            digest = container.digest_in(base) or "unknown"
+            kind, source = "docker", require_reference(base, "a base")
+            digest = container.digest_in(base) or engines.published_digest(base)
+            if digest:
+                source = container.without_tag(f"{base.partition('@')[0]}@{digest}")
+            else:
+                console.say(f"Note: without skopeo, the digest of {base} cannot be recorded")
         arguments |= {f"{stage}_BOOTSTRAP": kind, f"{stage}_BASE": source}
-        arguments[f"{stage}_DIGEST"] = digest
+        arguments[f"{stage}_DIGEST"] = digest or "unrecorded"
     return arguments
 
 

@@ -11,6 +11,7 @@ from hpcml.model.environment import Environment
 from hpcml.model.lock import Lock
 from hpcml.model.pins import spack_name
 from hpcml.model.project import Project, gather, stack_file
+from hpcml.model.record import Trial
 from hpcml.model.site import LOCAL, Site
 from hpcml.workflows import trials
 
@@ -92,10 +93,17 @@ def published(project: Project) -> list[list[str]]:
             rows.append([name, one["version"], one["from"], one["gpu"], one["status"]])
         elif trial := trials.read(project.root, name):
             version = trial.versions[spack_name(project.stack(stack).framework_of(stack))]
-            since = "" if trials.is_current(project.root, trial) else "; changed since"
-            ran = f"[installed and ran]({trials.file_of(name)}) on {trial.date}{since}"
-            rows.append([name, version, "wheels", "CPU", ran])
+            rows.append([name, version, "wheels", "CPU", _ran(project, name, trial, "installed")])
+    for env in project.images(project.image_names()):
+        one, trial = _summary(env), trials.read(project.root, env.name)
+        ran = _ran(project, env.name, trial, "built") if trial else one["status"]
+        rows.append([f"{env.name} (image)", one["version"], one["from"], one["gpu"], ran])
     return rows
+
+
+def _ran(project: Project, name: str, trial: Trial, how: str) -> str:
+    since = "" if trials.is_current(project.root, trial) else "; changed since"
+    return f"[{how} and ran]({trials.file_of(name)}) on {trial.date}{since}"
 
 
 def details(project: Project, name: str) -> dict[str, Any]:

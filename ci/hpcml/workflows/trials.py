@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hpcml.external import files
+from hpcml.generate.container import FORMATS
 from hpcml.model import recipes
 from hpcml.model.document import digest
 from hpcml.model.environment import PINS, Environment, read_generated
@@ -21,7 +22,7 @@ def record(env: Environment, runs: Sequence[Run], root: Path) -> None:
     """Write what `runs` showed of the installed `env` into the clone at `root`."""
     lock, inputs, site = env.lock(), env.record(), env.site
     assert lock and inputs
-    examples = {file: recipes.file_digest(env.root, file) for file in env.stack.example}
+    used = [*env.stack.example, *(_of_image(env) if env.is_image else ())]
     trial = Trial(
         format=FORMAT,
         date=datetime.datetime.now(datetime.timezone.utc).date().isoformat(),
@@ -35,12 +36,18 @@ def record(env: Environment, runs: Sequence[Run], root: Path) -> None:
                 for file, one in inputs.inputs.files.items()
                 if file.startswith("spack-repo/") and (root / file).exists()
             },
-            **examples,
+            **{file: recipes.file_digest(env.root, file) for file in used},
         },
         versions={node.name: node.release for node in lock.nodes if node.hash in lock.roots},
         runs=tuple(runs),
     )
     files.publish({root / file_of(env.name): files.as_json(trial)})
+
+
+def _of_image(env: Environment) -> list[str]:
+    patterns = ("containers/scripts/**/*.*", "ci/hpcml/payloads/image_*.py")
+    found = (path for pattern in patterns for path in sorted(env.root.glob(pattern)))
+    return [*map(env.shown, FORMATS), *(str(path.relative_to(env.root)) for path in found)]
 
 
 def read(root: Path, name: str) -> Trial | None:

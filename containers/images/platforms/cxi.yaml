@@ -15,3 +15,6 @@ require:
   cassini-headers: "@=main commit=59b6de6a91d9637809677c50cc48b607a91a9acb"
   libfabric: fabrics=cxi,rxm,shm,tcp
   mpich: ~fortran device=ch4 netmod=ofi
+
+differences:
+  mpi: {version: mpich@4.3.2, why: A site's MPI cannot be put in an image. Cray's can replace this one at run time.}

@@ -13,3 +13,6 @@ require:
 packages:
   openmpi: {build: libopenmpi-dev, run: openmpi-bin}
   rdma-core: {run: [ibverbs-providers, libibverbs1, librdmacm1t64]}
+
+differences:
+  mpi: {version: openmpi@4.1.6, why: "Ubuntu's own, of the same series as the sites'."}

@@ -17,5 +17,8 @@ packages:
   gcc: {build: [cmake, file, g++, make]}
   python: {build: [python3-dev, python3-venv], run: python3}
 
+differences:
+  python: {version: 3.12.3, why: "Ubuntu's own. A site has the one of its modules, or Spack's."}
+
 unverified:
   packages: The names and versions of Ubuntu's packages are from public apt logs of 2026.

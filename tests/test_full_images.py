@@ -1,0 +1,125 @@
+"""The CPU images by every route, against a plain pip image. They write evidence/."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+import container_rig
+import image_trials
+from container_rig import BASE, run
+from hpcml.model.record import Run
+from hpcml.workflows import trials
+from prerequisites import ROOT
+
+pytestmark = [pytest.mark.full, pytest.mark.slow, pytest.mark.spack, pytest.mark.containers]
+
+#: As one would write it by hand: two stages, a virtual environment, no cache.
+PLAIN = """\
+FROM {base} AS builder
+RUN apt-get update && apt-get install -y --no-install-recommends {build}
+COPY wheels.txt ca /
+ENV PIP_CERT=/ca PIP_NO_CACHE_DIR=1
+RUN python3 -m venv /opt/venv && /opt/venv/bin/pip install --no-deps -r /wheels.txt
+FROM {base}
+RUN apt-get update && apt-get install -y --no-install-recommends {run} \\
+    && apt-get clean && rm -rf /var/lib/apt/lists/*
+COPY --from=builder /opt/venv /opt/venv
+{extra}
+"""
+
+
+def megabytes(image):
+    with container_rig.mounted(image) as root:
+        return int(run("du", "--bytes", "--summarize", root).split()[0]) / 1e6
+
+
+def beside_pip(clone, name, folder):
+    """Horovod's release does not build with pip, so the plain image is given the image's own."""
+    env, tag = clone.project.environment(name), f"localhost/hpcml/{name}"
+    nodes = [node for node in env.lock().at_run_time if node.name.startswith("py-")]
+    pins = [f"{n.name[3:]}=={n.release}" for n in nodes if n.name != "py-horovod"]
+    groups = env.image.packages.values()
+    packages = {
+        "run": " ".join(one for group in groups for one in group.run),
+        "build": " ".join(one for group in groups for one in (*group.build, *group.run)),
+    }
+    horovod = f"COPY --from={tag} /opt/software/hpcml /opt/horovod" * ("tensorflow" in name)
+    folder.mkdir()
+    (folder / "wheels.txt").write_text("\n".join(pins))
+    (folder / "Dockerfile").write_text(PLAIN.format(base=BASE, extra=horovod, **packages))
+    shutil.copy(os.environ["PIP_CERT"], folder / "ca")
+    run("buildah", "build", "--isolation=chroot", "--network=host", "--tag=plain", folder)
+    ours, plain = megabytes(tag), megabytes("plain")
+    assert ours < 1.15 * plain
+    said = f"{ours:.0f} MB, and the plain pip image {plain:.0f} MB: {ours / plain - 1:+.1%}"
+    return Run(command="du --bytes --summarize /", output=(said,))
+
+
+def older_mpich():
+    prefix = os.environ.get("HPCML_TEST_MPICH3")
+    if not prefix:
+        pytest.skip("HPCML_TEST_MPICH3 is not set; see docs/testing.md")
+    return Path(prefix) / "lib"
+
+
+def a_change_of_glue(clone, secrets):
+    """Solved again with a changed mpi4jax. Only what compiles it may be fetched."""
+
+    def layers():
+        found = run("buildah", "inspect", "--format={{.OCIv1.RootFS.DiffIDs}}", "hpcml/cpu-jax")
+        return found.strip("[]").split()
+
+    recipe = "spack-repo/spack_repo/hpcml/packages/py_mpi4jax/package.py"
+    kept, before = clone.snapshot("containers") | clone.snapshot("spack-repo"), layers()
+    clone.edit(
+        recipe, 'env.set("CUDA_PATH"', 'env.set("CHANGED", "1")\n        env.set("CUDA_PATH"'
+    )
+    assert clone.hpcml("image", "recipe", "cpu-jax").ok().out == "cpu-jax: solved\n"
+    secrets.asked.clear()
+    clone.hpcml("image", "build", "cpu-jax", "--base", BASE).ok()
+    fetched = sorted({path.split("/")[1] for path in secrets.asked})
+    assert "mpi4jax" in fetched
+    assert not {"jax", "jaxlib", "numpy", "scipy"} & set(fetched)
+    # The base, our scripts, Debian's packages and the wheels.
+    assert (layers()[:4], layers() == before) == (before[:4], False)
+    for path, data in kept.items():
+        path.write_bytes(data)
+    command = "hpcml image build cpu-jax, after a change to mpi4jax's recipe"
+    return Run(command=command, output=(f"fetched only {', '.join(fetched)}",))
+
+
+@pytest.mark.parametrize("name", image_trials.SAYS)
+def test_it_builds_and_runs(rig, secrets, tmp_path, name):
+    mpich3, sif = older_mpich(), tmp_path / "by-buildah.sif"
+    rig.hpcml("image", "build", name, "--engine=buildah", "--base", BASE, "--sif", sif).ok()
+    runs = [
+        image_trials.two_ranks(rig, name, f"apptainer exec {sif}"),
+        image_trials.host_mpich(rig, name, sif, mpich3, "3.4.3"),
+        image_trials.lean_and_whole(rig, name, sif, secrets.texts),
+        image_trials.through_a_registry(rig, name, tmp_path),
+        beside_pip(rig, name, tmp_path / "plain"),
+    ]
+    if name == "cpu-jax":
+        runs += [*from_the_definition(rig, secrets, tmp_path), a_change_of_glue(rig, secrets)]
+    trials.record(rig.project.environment(name), runs, ROOT)
+
+
+def from_the_definition(clone, secrets, folder):
+    sif, base = folder / "by-apptainer.sif", container_rig.base_archive()
+    secrets.asked.clear()
+    clone.hpcml(
+        "image", "build", "cpu-jax", "--engine=apptainer", "--base", base, "--sif", sif
+    ).ok()
+    assert "/jaxlib/" in secrets.asked
+    image_trials.lean_and_whole(clone, "cpu-jax", sif, secrets.texts)
+    image_trials.shut_off_from_home(clone, sif, folder / "home")
+    yield image_trials.two_ranks(clone, "cpu-jax", f"apptainer exec {sif}")
+    with container_rig.registry(folder) as address:
+        words = ["image", "push", "cpu-jax", f"{address}/sif/cpu-jax:1", "--insecure", "--sif", sif]
+        pushed = clone.hpcml(*words).ok().out.strip()
+        run("apptainer", "pull", "--no-https", "--disable-cache", folder / "pulled.sif", pushed)
+    assert re.fullmatch(r"oras://.+/sif/cpu-jax:1", pushed)
+    yield image_trials.two_ranks(clone, "cpu-jax", f"apptainer exec {folder}/pulled.sif")
