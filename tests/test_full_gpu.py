@@ -3,12 +3,10 @@
 docs/testing.md says what HPCML_TEST_CUDA and HPCML_TEST_ROCM must hold.
 """
 
-import os
 import re
 import shlex
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -16,6 +14,7 @@ from clone import REPOS
 from hpcml.model.record import Run
 from hpcml.workflows import trials
 from prerequisites import CACHE, ROOT
+from toolkits import HOROVOD, MPIEXEC, nvidias_layout, toolkit
 from toy_site import write_site
 
 pytestmark = [
@@ -25,23 +24,6 @@ pytestmark = [
     pytest.mark.mpi,
     pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="these pins are for Python 3.11"),
 ]
-MPIEXEC = (
-    "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1"
-    " OMPI_MCA_rmaps_base_oversubscribe=1 mpiexec -n 2"
-)
-#: Prints the GPU libraries in a process that has imported Horovod.
-HOROVOD = """
-import horovod.tensorflow as hvd, os, re
-print("nccl", bool(hvd.nccl_built()), "cuda", hvd.cuda_built(), "rocm", hvd.rocm_built())
-for path in sorted(set(re.findall(r"/\\S*lib[nr]ccl\\.so\\S*", open("/proc/self/maps").read()))):
-    print("loaded", path)
-"""
-
-
-def toolkit(variable):
-    if not os.environ.get(variable):
-        pytest.skip(f"{variable} is not set; see docs/testing.md")
-    return Path(os.environ[variable])
 
 
 # The toolkits are asked for before `full`, which clears the variables.
@@ -49,10 +31,8 @@ def toolkit(variable):
 def cuda():
     """conda-forge's toolkit in NVIDIA's layout, at a place that no build would guess."""
     conda, place = toolkit("HPCML_TEST_CUDA"), CACHE / "test-cuda"
-    target = next(conda.glob("targets/*"))
-    parts = {"bin": conda / "bin", "nvvm": conda / "nvvm", "targets": conda / "targets"}
     place.mkdir(exist_ok=True)
-    for name, real in {**parts, "include": target / "include", "lib64": target / "lib"}.items():
+    for name, real in nvidias_layout(conda).items():
         (place / name).unlink(missing_ok=True)
         (place / name).symlink_to(real)
     said = subprocess.check_output([place / "bin/nvcc", "--version"], text=True)

@@ -2,10 +2,12 @@
 
 import os
 import re
+import shlex
 import shutil
 from pathlib import Path
 
 import pytest
+import yaml
 
 import container_rig
 import image_trials
@@ -13,6 +15,7 @@ from container_rig import BASE, run
 from hpcml.model.record import Run
 from hpcml.workflows import trials
 from prerequisites import ROOT
+from toolkits import HOROVOD, MPIEXEC, nvidias_layout, toolkit
 
 pytestmark = [pytest.mark.full, pytest.mark.slow, pytest.mark.spack, pytest.mark.containers]
 
@@ -58,11 +61,15 @@ def beside_pip(clone, name, folder):
     return Run(command="du --bytes --summarize /", output=(said,))
 
 
-def older_mpich():
-    prefix = os.environ.get("HPCML_TEST_MPICH3")
-    if not prefix:
-        pytest.skip("HPCML_TEST_MPICH3 is not set; see docs/testing.md")
-    return Path(prefix) / "lib"
+# These are asked for before `rig`, which clears the variables.
+@pytest.fixture
+def mpich3():
+    return toolkit("HPCML_TEST_MPICH3") / "lib"
+
+
+@pytest.fixture
+def conda_cuda():
+    return toolkit("HPCML_TEST_CUDA")
 
 
 def a_change_of_glue(clone, secrets):
@@ -92,8 +99,8 @@ def a_change_of_glue(clone, secrets):
 
 
 @pytest.mark.parametrize("name", image_trials.SAYS)
-def test_it_builds_and_runs(rig, secrets, tmp_path, name):
-    mpich3, sif = older_mpich(), tmp_path / "by-buildah.sif"
+def test_it_builds_and_runs(mpich3, rig, secrets, tmp_path, name):
+    sif = tmp_path / "by-buildah.sif"
     rig.hpcml("image", "build", name, "--engine=buildah", "--base", BASE, "--sif", sif).ok()
     runs = [
         image_trials.two_ranks(rig, name, f"apptainer exec {sif}"),
@@ -123,3 +130,50 @@ def from_the_definition(clone, secrets, folder):
         run("apptainer", "pull", "--no-https", "--disable-cache", folder / "pulled.sif", pushed)
     assert re.fullmatch(r"oras://.+/sif/cpu-jax:1", pushed)
     yield image_trials.two_ranks(clone, "cpu-jax", f"apptainer exec {folder}/pulled.sif")
+
+
+def test_the_cuda_recipe_on_debian(conda_cuda, rig):
+    """cuda-ib-tensorflow, with Debian and conda-forge's toolkit in place of NVIDIA's base."""
+    container = run("buildah", "from", BASE)
+    root = Path(run("buildah", "mount", container))
+    shutil.copytree(conda_cuda, root / conda_cuda.relative_to("/"), symlinks=True)
+    (place := root / "usr/local/cuda-12.9").mkdir()
+    for name, real in nvidias_layout(conda_cuda).items():
+        (place / name).symlink_to(real)
+    run("buildah", "commit", "--rm", container, "localhost/cuda:12.9")
+
+    name = "cuda-ib-tensorflow-on-debian"
+    image = yaml.safe_load(rig.read("containers/images/cuda-ib-tensorflow.yaml"))
+    image["platforms"] = ["debian-12", *image["platforms"][1:]]
+    image["externals"] = {"mpich": None, "openmpi": {"version": "4.1.4"}}
+    verbs = {"run": ["ibverbs-providers", "libibverbs1", "librdmacm1"]}
+    image["packages"] = {"mpich": None, "cmake": {"build": "cmake"}, "rdma-core": verbs}
+    image["gpu"] = {"arch": [60, 80]}
+    rig.write(f"containers/images/{name}.yaml", yaml.safe_dump(image))
+    for site in ("saga", "puhti"):  # their Python differs, and that is not under test
+        shutil.rmtree(rig.root / "environments/sites" / site)
+    rig.hpcml("image", "recipe", name).ok()
+    built = rig.hpcml("image", "build", name, "--base", "localhost/cuda:12.9", "--final-base", BASE)
+    container = run("buildah", "from", built.ok().out.strip())
+
+    def inside(script, shown):
+        start = [
+            "buildah",
+            "run",
+            "--isolation=chroot",
+            container,
+            "sh",
+            "/opt/hpcml/entrypoint.sh",
+        ]
+        return Run(command=shown, output=tuple(run(*start, "sh", "-c", script).splitlines()[-3:]))
+
+    train = "python /opt/hpcml/examples/tensorflow/bert.py --ranks 2"
+    runs = [
+        inside(f"python -c {shlex.quote(HOROVOD)}", "import horovod.tensorflow"),
+        inside(f"{MPIEXEC} {train}", f"mpiexec -n 2 {train}"),
+        inside("test ! -e /usr/local/cuda-12.9 && printenv XLA_FLAGS", "printenv XLA_FLAGS"),
+    ]
+    assert runs[0].output[-2].startswith("nccl True cuda True")
+    assert "/py-nvidia-nccl-cu12-" in runs[0].output[-1]
+    assert runs[1].output[-1].startswith("OK:")
+    trials.record(rig.project.environment(name), runs, ROOT)

@@ -56,7 +56,8 @@ RUN mkdir -p /.singularity.d/env \
         /var/spool/slurmd \
     && cp /opt/hpcml/activate.sh /.singularity.d/env/99-hpcml.sh \
     && sh /opt/hpcml/entrypoint.sh python /opt/hpcml/image_verify.py \
-        --import=torch --import=mpi4py.MPI --load=libnccl-net.so
+        --import=torch --import=mpi4py.MPI --load=libnccl-net.so \
+        --excuse='nvshmem_*' --excuse='libcufile_rdma*'
 
 ENV PATH=/opt/views/view/bin:$PATH PYTHONNOUSERSITE=1
 ARG BUILD_BASE

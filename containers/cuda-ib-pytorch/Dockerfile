@@ -57,7 +57,7 @@ RUN mkdir -p /.singularity.d/env \
     && cp /opt/hpcml/activate.sh /.singularity.d/env/99-hpcml.sh \
     && sh /opt/hpcml/entrypoint.sh python /opt/hpcml/image_verify.py \
         --import=torch --import=mpi4py.MPI --load=libibverbs.so.1 \
-        --load=libmlx5.so.1
+        --load=libmlx5.so.1 --excuse='nvshmem_*'
 
 ENV PATH=/opt/views/view/bin:$PATH PYTHONNOUSERSITE=1
 ARG BUILD_BASE

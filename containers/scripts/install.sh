@@ -27,6 +27,8 @@ if [ "$1" = framework ]; then
     done
 else
     environment=$2
+    mkdir -p /build/final
+    cp "$environment/spack.lock" /build/final/  # now: Spack will write it again, in another layout
 fi
 
 install() {
@@ -41,6 +43,5 @@ install
 if [ "$1" = glue ]; then
     spack -e "$environment" gc --yes-to-all >/dev/null
     spack -e "$environment" python /build/ci/hpcml/payloads/image_finish.py /build/final
-    cp "$environment/spack.lock" /build/final/
 fi
 rm -rf /build/stage /build/sources

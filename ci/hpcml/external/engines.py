@@ -45,7 +45,8 @@ def published_digest(image: str) -> str:
     command = ["skopeo", "inspect", "--no-tags", "--format={{.Digest}}", f"docker://{image}"]
     result = process.run(command, timeout=3 * ANSWER_SECONDS)
     if not result.ok:
-        raise StepError(f"cannot find the base {image}: {result.tail(1)}")
+        said = result.tail(1).rpartition(": ")[2].rstrip('"')
+        raise StepError(f"cannot find the base {image}: {said}")
     return result.output.strip()
 
 

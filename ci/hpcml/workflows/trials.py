@@ -36,7 +36,9 @@ def record(env: Environment, runs: Sequence[Run], root: Path) -> None:
                 for file, one in inputs.inputs.files.items()
                 if file.startswith("spack-repo/") and (root / file).exists()
             },
-            **{file: recipes.file_digest(env.root, file) for file in used},
+            **{
+                file: recipes.file_digest(env.root, file) for file in used if (root / file).exists()
+            },
         },
         versions={node.name: node.release for node in lock.nodes if node.hash in lock.roots},
         runs=tuple(runs),

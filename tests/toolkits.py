@@ -1,0 +1,31 @@
+"""What the tests of --full that compile for a GPU share."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+MPIEXEC = (
+    "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1"
+    " OMPI_MCA_rmaps_base_oversubscribe=1 mpiexec -n 2"
+)
+#: Prints the GPU libraries in a process that has imported Horovod.
+HOROVOD = """
+import horovod.tensorflow as hvd, os, re
+print("nccl", bool(hvd.nccl_built()), "cuda", hvd.cuda_built(), "rocm", hvd.rocm_built())
+for path in sorted(set(re.findall(r"/\\S*lib[nr]ccl\\.so\\S*", open("/proc/self/maps").read()))):
+    print("loaded", path)
+"""
+
+
+def toolkit(variable):
+    if not os.environ.get(variable):
+        pytest.skip(f"{variable} is not set; see docs/testing.md")
+    return Path(os.environ[variable])
+
+
+def nvidias_layout(conda):
+    """Each folder of a CUDA toolkit, and where conda-forge has it."""
+    target = next(conda.glob("targets/*"))
+    parts = {name: conda / name for name in ("bin", "nvvm", "targets")}
+    return {**parts, "include": target / "include", "lib64": target / "lib"}
