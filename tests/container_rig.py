@@ -39,7 +39,9 @@ def base_archive():
             container = run("buildah", "from", "scratch")
             run("buildah", "add", container, root, "/")
             with files.draft(archive) as draft:
-                run("buildah", "commit", "--rm", container, f"docker-archive:{draft}:{BASE}")
+                # With no labels at all, as Debian's own image has none.
+                commit = ["buildah", "commit", "--rm", "--identity-label=false"]
+                run(*commit, container, f"docker-archive:{draft}:{BASE}")
             run("rm", "-rf", root)
     return archive
 

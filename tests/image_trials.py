@@ -66,13 +66,17 @@ def host_mpich(clone, name, sif, folder, version):
     for design in ("self-contained", "host-libraries"):
         script = clone.hpcml("image", "launcher", name, "--site", "rig", "--design", design).ok()
         clone.write(f"{design}.sh", script.out)
-        command = f"mpiexec.mpich -n 2 sh {design}.sh {sif} python loaded.py {extension}"
+        start = f"sh {design}.sh --env LD_LIBRARY_PATH=/nowhere {sif}"
+        command = f"mpiexec.mpich -n 2 {start} python loaded.py {extension}"
         found[design] = json.loads(clone.shell(command).ok().out)
     (own,), (hosts,) = (found[design]["ranks"][0] for design in found)
     assert [one["ranks"] for one in found.values()] == [[[own]] * 2, [[hosts]] * 2]
     assert (Path(own).parent, found["self-contained"]["version"]) == (SYSTEM, "4.0.2")
     assert hosts == str((folder / "libmpi.so.12").resolve())
     assert found["host-libraries"]["version"] == version
+    as_a_module_does = f"apptainer exec -B {folder} --env LD_LIBRARY_PATH={folder} {sif}"
+    command = f"mpiexec.mpich -n 2 {as_a_module_does} python loaded.py"
+    assert json.loads(clone.shell(command).ok().out) == found["host-libraries"]
     ran = two_ranks(clone, name, f"sh host-libraries.sh {sif}")
     shutil.rmtree(clone.root / "environments/sites/rig")
     loaded = f"both ranks loaded only the host's {Path(hosts).name}, MPICH {version}"

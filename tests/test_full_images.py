@@ -125,10 +125,10 @@ def from_the_definition(clone, secrets, folder):
     image_trials.shut_off_from_home(clone, sif, folder / "home")
     yield image_trials.two_ranks(clone, "cpu-jax", f"apptainer exec {sif}")
     with container_rig.registry(folder) as address:
-        words = ["image", "push", "cpu-jax", f"{address}/sif/cpu-jax:1", "--insecure", "--sif", sif]
+        words = ["image", "push", "cpu-jax", f"{address}/sif/cpu-jax", "--insecure", "--sif", sif]
         pushed = clone.hpcml(*words).ok().out.strip()
         run("apptainer", "pull", "--no-https", "--disable-cache", folder / "pulled.sif", pushed)
-    assert re.fullmatch(r"oras://.+/sif/cpu-jax:1", pushed)
+    assert re.fullmatch(r"oras://.+/sif/cpu-jax:\w{12}-sif", pushed)
     yield image_trials.two_ranks(clone, "cpu-jax", f"apptainer exec {folder}/pulled.sif")
 
 
@@ -173,6 +173,7 @@ def test_the_cuda_recipe_on_debian(conda_cuda, rig):
         inside(f"{MPIEXEC} {train}", f"mpiexec -n 2 {train}"),
         inside("test ! -e /usr/local/cuda-12.9 && printenv XLA_FLAGS", "printenv XLA_FLAGS"),
     ]
+    inside("python /opt/hpcml/image_verify.py --load=libcudart.so /opt/hpcml", "")
     assert runs[0].output[-2].startswith("nccl True cuda True")
     assert "/py-nvidia-nccl-cu12-" in runs[0].output[-1]
     assert runs[1].output[-1].startswith("OK:")

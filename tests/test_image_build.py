@@ -129,9 +129,7 @@ def test_a_push_says_what_is_wrong(rig, tmp_path, closed_port):
 def test_a_tag_is_resolved_to_its_digest_for_apptainer(rig, tmp_path, monkeypatch):
     with container_rig.registry(tmp_path) as address:
         (conf := tmp_path / ".config/containers/registries.conf").parent.mkdir(parents=True)
-        conf.write_text(
-            f'[[registry]]\nlocation = "{address}"\ninsecure = true\n'
-        )
+        conf.write_text(f'[[registry]]\nlocation = "{address}"\ninsecure = true\n')
         monkeypatch.setenv("HOME", str(tmp_path))
         run("buildah", "push", f"--digestfile={tmp_path}/digest", BASE, f"{address}/debian:12")
         digest = engines.published_digest(f"{address}/debian:12")

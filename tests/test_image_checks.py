@@ -84,7 +84,11 @@ def test_the_recipes_pass_hadolint_and_shellcheck(name):
         ("rocm-cxi-jax", ["/opt/rocm-6.3.4 /opt/rocm-6.3.4", "--load=librccl-net.so"], " gcc"),
         ("cuda-ib-jax", ["/usr/local/cuda-12.9 /usr/local", "--load=libmlx5.so.1"], " gcc"),
         ("cuda-ib-tensorflow", ["--import=horovod.tensorflow"], "/usr/local/cuda"),
-        ("cuda-cxi-pytorch", ["--load=libnccl-net.so", " gcc"], "/usr/local/cuda"),
+        (
+            "cuda-cxi-pytorch",
+            ["--load=libnccl-net.so", "--load=libcudart.so", " gcc"],
+            "/usr/local/cuda",
+        ),
     ],
 )
 def test_a_final_stage_has_what_its_stack_runs(name, has, lacks):
@@ -184,7 +188,7 @@ def test_a_bare_metal_environment_that_moves_is_noticed(images):
     [
         (LUMI, 'glibc: "2.38"', 'glibc: "2.40"', "host-library-too-new", "the image has 2.39"),
         (LUMI, 'driver: "6.3"', 'driver: "6.0"', "gpu-driver-too-old", "refuses rocm 6.3.4"),
-        (LUMI, 'driver: "6.3"', "arch: gfx942", "gpu-arch-missing", "no code for gfx942"),
+        (HOSTING, "pmi: pmi2", "pmi: pmix", "mpi-launcher-mismatch", "needs srun --mpi=pmi2"),
         (LUMI, "compute: zen3", "compute: ivybridge", "cpu-target-too-new", "ivybridge"),
         (HOSTING, '"{cray-pmi}/lib"', '"{libfabric}/lib64"', "net-plugin-not-loaded", "1.22.0"),
     ],
@@ -195,6 +199,26 @@ def test_an_image_is_held_against_the_sites_that_run_it(images, file, old, new, 
     said = found(images, "rocm-cxi-jax", kind=kind)
     assert said.startswith("error rocm-cxi-jax on lumi")
     assert says in said
+
+
+def test_a_site_with_other_gpus_is_no_fault_of_an_image(images):
+    images.edit(LUMI, 'driver: "6.3"', "arch: gfx942")
+    assert found(images, "rocm-cxi-jax") == ""
+    assert "on lumi" not in images.hpcml("show", "rocm-cxi-jax").ok().out
+    assert "no code for gfx942" in found(images, "--site", "lumi", "rocm-cxi-jax")
+
+
+@pytest.mark.spack
+@pytest.mark.slow
+def test_the_manuals_new_image_solves_and_passes(images):
+    images.add_spack()
+    manual = (ROOT / "docs/images.md").read_text()
+    file, text = re.search(r"(?s)```yaml\n# (containers/images/\S+)\n(.*?)```", manual).groups()
+    images.write(file, text)
+    images.hpcml("image", "recipe", name := Path(file).stem).ok()
+    assert found(images, name).startswith(f"note {name}: it was held against no driver")
+    lock = images.project.environment(name).lock()
+    assert {node.values("amdgpu_target") for node in lock.nodes} == {(), ("gfx942",)}
 
 
 def test_cuda_is_held_against_the_driver(images):
@@ -241,7 +265,8 @@ def test_a_final_stage_without_mpi_and_a_floating_base_are_found(images):
         (HOSTING, "/flash", "'/a b'", "not a path"),
         (HOSTING, "{cray-pmi}", "{cray-pml}", "did you mean 'cray-pmi'"),
         (HOSTING, "source: course", "source: coarse", "did you mean 'course'"),
-        (HOSTING, "self-contained:", "selfcontained:", "did you mean 'self-contained'"),
+        (HOSTING, "host-libraries:", "hostlibraries:", "did you mean 'host-libraries'"),
+        (HOSTING, "pmi2", "pmi9", "did you mean"),
     ],
 )
 def test_bad_input_is_refused_with_its_line(images, file, old, new, says):

@@ -53,6 +53,7 @@ def test_a_missing_engine_is_named(images, programs):
         ("build cpu-jax --base=--rm", "cannot be a base"),
         ("build cpu-jax --engine apptainer --force --base none.tar", "is not a file"),
         ("build cpu-jax --engine apptainer --force --base localhost/a", "podman save"),
+        ("build cpu-jax --engine apptainer --force --base hpcml.tar", "too old"),
         ("push cpu-jax team/cpu-jax", "names no registry"),
         ("push cpu-jax 127.0.0.1:1/A", "cannot be the destination"),
         ("push cpu-jax 127.0.0.1:1/a --engine apptainer", "add --sif"),
@@ -64,6 +65,7 @@ def test_bad_arguments_are_refused(images, programs, monkeypatch, words, says):
     programs(buildah="exit 1", apptainer="exit 1")
     monkeypatch.chdir(images.root)
     images.write("cpu-jax.sif", "mine")
+    images.write("hpcml.tar", "")
     images.hpcml("image", *words.split()).refused(says)
     assert images.read("cpu-jax.sif") == "mine"
 
@@ -73,6 +75,13 @@ def test_a_stale_image_is_not_built(images, programs):
     images.edit("containers/images/cpu-jax.yaml", "title: JAX", "title: Jax")
     ran = images.hpcml("image", "build", "cpu-jax")
     assert (ran.status, "hpcml image recipe cpu-jax" in ran.err) == (1, True)
+
+
+def test_a_site_that_cannot_run_an_image_does_not_stop_its_build(images, programs):
+    programs(buildah="exit 1")
+    images.edit("environments/sites/lumi/site.yaml", 'driver: "6.3"', 'driver: "6.0"')
+    ran = images.hpcml("image", "build", "rocm-cxi-jax", "--base=localhost/none")
+    ran.refused("Note: rocm-cxi-jax on lumi: driver 6.0 refuses", "has no image localhost/none")
 
 
 def test_the_wrong_base_is_the_cause():
@@ -101,10 +110,16 @@ def test_settings_stay_text(monkeypatch):
 @pytest.mark.parametrize(
     ("name", "site", "design", "has"),
     [
-        ("rocm-cxi-jax", "lumi", "self-contained", ["srun --mpi=pmi2", "NCCL_SOCKET_IFNAME"]),
+        (
+            "rocm-cxi-jax",
+            "lumi",
+            "self-contained",
+            ["srun --mpi=pmi2", "NCCL_SOCKET_IFNAME", "NCCL_NET,"],
+        ),
         ("rocm-cxi-jax", "lumi", "host-libraries", ["12.3/lib-abi-mpich", "libmpi_gtl_hsa"]),
         ("rocm-cxi-pytorch", "setonix", "host-libraries", ["/usr/lib64:/host/usr/lib64"]),
-        ("cuda-ib-tensorflow", "saga", "self-contained", ["singularity exec --nv"]),
+        ("cuda-ib-tensorflow", "saga", "self-contained", ["singularity exec --nv", "--mpi=pmix"]),
+        ("cpu-jax", "saga", "self-contained", ["--mpi=pmi2"]),
         ("cuda-ib-jax", "puhti", "self-contained", ["apptainer exec --nv", "LOCAL_SCRATCH"]),
     ],
 )
@@ -125,15 +140,15 @@ def test_a_launcher_binds_and_keeps_text(images, tmp_path, programs, monkeypatch
     )
     (data := tmp_path / "data").mkdir()
     binds = [
-        {"paths": [f"{data}:/data", "$HERE", "$UNSET"], "why": "A test.", "source": "s"},
+        {"paths": [f"{data}:/data:ro", "/$HERE", "$UNSET/tmp"], "why": "A test.", "source": "s"},
         {"paths": "/nowhere", "optional": True, "why": "A test.", "source": "s"},
     ]
     images.write(HOSTING, json.dumps({"format": 1, "binds": binds, "sources": {"s": "a\nb"}}))
     images.write("run.sh", images.hpcml("image", "launcher", "cpu-jax", "--site=lumi").ok().out)
     programs(singularity='printf "%s|" "$@" "$ODD" "$MINE"')
-    start = "HERE=/tmp MINE=mine /bin/sh run.sh a.sif echo 'x y'"
+    start = "HERE=tmp MINE=mine /bin/sh run.sh a.sif echo 'x y'"
     said = images.shell(start, program="/bin/sh").ok().out
-    assert said == f"exec|--bind|{data}:/data,/tmp|a.sif|echo|x y|{value}|mine|"
+    assert said == f"exec|--bind|{data}:/data:ro,/tmp|a.sif|echo|x y|{value}|mine|"
     assert not (images.root / "made").exists()
     data.rmdir()
     images.shell(start, program="/bin/sh").refused(f"{data} is not on this node")

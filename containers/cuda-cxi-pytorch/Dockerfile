@@ -57,9 +57,11 @@ RUN mkdir -p /.singularity.d/env \
     && cp /opt/hpcml/activate.sh /.singularity.d/env/99-hpcml.sh \
     && sh /opt/hpcml/entrypoint.sh python /opt/hpcml/image_verify.py \
         --import=torch --import=mpi4py.MPI --load=libnccl-net.so \
-        --excuse='nvshmem_*' --excuse='libcufile_rdma*'
+        --load=libcudart.so --excuse='nvshmem_*' --excuse='libcufile_rdma*'
 
 ENV PATH=/opt/views/view/bin:$PATH PYTHONNOUSERSITE=1
+# By these, enroot and NVIDIA's container toolkit know to bring in the driver.
+ENV NVIDIA_VISIBLE_DEVICES=all NVIDIA_DRIVER_CAPABILITIES=compute,utility
 ARG BUILD_BASE
 ARG FINAL_BASE
 ARG BUILD_DIGEST=unrecorded

@@ -60,6 +60,8 @@ RUN mkdir -p /.singularity.d/env \
         --load=libmlx5.so.1 --excuse='nvshmem_*'
 
 ENV PATH=/opt/views/view/bin:$PATH PYTHONNOUSERSITE=1
+# By these, enroot and NVIDIA's container toolkit know to bring in the driver.
+ENV NVIDIA_VISIBLE_DEVICES=all NVIDIA_DRIVER_CAPABILITIES=compute,utility
 ARG BUILD_BASE
 ARG FINAL_BASE
 ARG BUILD_DIGEST=unrecorded

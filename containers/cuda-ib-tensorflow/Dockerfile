@@ -56,9 +56,11 @@ RUN mkdir -p /.singularity.d/env \
     && cp /opt/hpcml/activate.sh /.singularity.d/env/99-hpcml.sh \
     && sh /opt/hpcml/entrypoint.sh python /opt/hpcml/image_verify.py \
         --import=tensorflow --import=mpi4py.MPI --import=horovod.tensorflow \
-        --load=libibverbs.so.1 --load=libmlx5.so.1
+        --load=libibverbs.so.1 --load=libmlx5.so.1 --excuse='nvshmem_*'
 
 ENV PATH=/opt/views/view/bin:$PATH PYTHONNOUSERSITE=1
+# By these, enroot and NVIDIA's container toolkit know to bring in the driver.
+ENV NVIDIA_VISIBLE_DEVICES=all NVIDIA_DRIVER_CAPABILITIES=compute,utility
 ARG BUILD_BASE
 ARG FINAL_BASE
 ARG BUILD_DIGEST=unrecorded

@@ -16,5 +16,4 @@ left_out:
   cuda: It is needed only to compile. At run time the libraries of NVIDIA's wheels take its place.
 
 may_not_load:
-  nvshmem_*: NVSHMEM has a plugin for each MPI and fabric, and opens only the one that is asked for.
   libcufile_rdma*: cuFile opens it only for storage on InfiniBand.

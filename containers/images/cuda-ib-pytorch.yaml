@@ -8,6 +8,3 @@ packages:
 
 left_out:
   cuda: It is needed only to compile. At run time the libraries of NVIDIA's wheels take its place.
-
-may_not_load:
-  nvshmem_*: NVSHMEM has a plugin for each MPI and fabric, and opens only the one that is asked for.

@@ -9,9 +9,9 @@ COPY containers/scripts/settings.sh containers/scripts/system-packages.sh /opt/h
 RUN --mount=type=secret,id=settings --mount=type=secret,id=ca \
     sh /opt/hpcml/system-packages.sh \
         bzip2 ca-certificates cmake file g++ gcc \
-        git libc6-dev libdrm-amdgpu1 libelf1t64 libnuma1 libtinfo6 \
-        libxml2 libzstd1 make patch patchelf python3 \
-        python3-dev python3-venv unzip xz-utils
+        git libc6-dev libdrm-amdgpu1 libelf1t64 libnuma1 libstdc++-13-dev \
+        libtinfo6 libxml2 libzstd1 make patch patchelf \
+        python3 python3-dev python3-venv unzip xz-utils
 COPY containers/supplied/ /build/containers/supplied/
 COPY containers/scripts/ /build/containers/scripts/
 RUN --mount=type=secret,id=settings --mount=type=secret,id=ca \
@@ -42,7 +42,7 @@ COPY containers/scripts/settings.sh containers/scripts/system-packages.sh /opt/h
 RUN --mount=type=secret,id=settings --mount=type=secret,id=ca \
     sh /opt/hpcml/system-packages.sh \
         ca-certificates gcc libc6-dev libdrm-amdgpu1 libelf1t64 libnuma1 \
-        libtinfo6 libxml2 libzstd1 python3 python3-dev
+        libstdc++-13-dev libtinfo6 libxml2 libzstd1 python3 python3-dev
 COPY --from=builder /opt/rocm-6.3.4 /opt/rocm-6.3.4
 COPY --from=builder /opt/software/hpcml_wheels /opt/software/hpcml_wheels
 COPY --from=builder /opt/software/builtin /opt/software/builtin

@@ -9,9 +9,9 @@ COPY containers/scripts/settings.sh containers/scripts/system-packages.sh /opt/h
 RUN --mount=type=secret,id=settings --mount=type=secret,id=ca \
     sh /opt/hpcml/system-packages.sh \
         bzip2 ca-certificates cmake file g++ git \
-        libdrm-amdgpu1 libelf1t64 libnuma1 libtinfo6 libxml2 libzstd1 \
-        make patch patchelf python3 python3-dev python3-venv \
-        unzip xz-utils
+        libdrm-amdgpu1 libelf1t64 libnuma1 libstdc++-13-dev libtinfo6 libxml2 \
+        libzstd1 make patch patchelf python3 python3-dev \
+        python3-venv unzip xz-utils
 COPY containers/supplied/ /build/containers/supplied/
 COPY containers/scripts/ /build/containers/scripts/
 RUN --mount=type=secret,id=settings --mount=type=secret,id=ca \
@@ -43,8 +43,8 @@ FROM ${FINAL_BASE}
 COPY containers/scripts/settings.sh containers/scripts/system-packages.sh /opt/hpcml/
 RUN --mount=type=secret,id=settings --mount=type=secret,id=ca \
     sh /opt/hpcml/system-packages.sh \
-        ca-certificates libdrm-amdgpu1 libelf1t64 libnuma1 libtinfo6 libxml2 \
-        libzstd1 python3
+        ca-certificates libdrm-amdgpu1 libelf1t64 libnuma1 libstdc++-13-dev libtinfo6 \
+        libxml2 libzstd1 python3
 COPY --from=builder /opt/rocm-6.3.4 /opt/rocm-6.3.4
 COPY --from=builder /opt/software/hpcml_wheels /opt/software/hpcml_wheels
 COPY --from=builder /opt/software/hpcml_source /opt/software/hpcml_source

@@ -8,7 +8,7 @@ from hpcml.model import versions
 from hpcml.model.config import Drivers
 from hpcml.model.environment import Environment
 from hpcml.model.findings import Finding
-from hpcml.model.hosting import Design, Host
+from hpcml.model.hosting import PMI, Design, Host
 from hpcml.model.lock import Lock
 
 #: Members of the MPICH ABI initiative (https://www.mpich.org/abi), by Spack's names.
@@ -33,6 +33,13 @@ def findings(
     for name in designs:
         if (design := host.hosting.offered[name]).libraries:
             yield from _host_libraries(env, subject, name, design)
+        elif (pmi := PMI.get(env.site.mpi)) and host.hosting.pmi and pmi not in host.hosting.pmi:
+            message = (
+                f"the image's {env.site.mpi} needs srun --mpi={pmi}, and the site offers only "
+                f"{', '.join(host.hosting.pmi)}, so each rank would run alone or abort"
+            )
+            fix = "use an image with another MPI, or correct `pmi` in the site's containers.yaml"
+            yield subject.finding("mpi-launcher-mismatch", "error", message, fix)
 
 
 def _host_libraries(

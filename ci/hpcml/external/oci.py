@@ -18,7 +18,6 @@ from hpcml.model.errors import Problem, UserError
 class Stored:
     """An image in the engine's storage."""
 
-    identifier: str
     digest: str
     labels: dict[str, str]
 
@@ -39,12 +38,12 @@ class OciEngine:
             return None
         found: Any = json.loads(result.output)
         if self.name == "buildah":
-            labels = found["OCIv1"]["config"].get("Labels")
-            return Stored(found["FromImageID"], found["FromImageDigest"], labels or {})
+            labels = found["OCIv1"].get("config", {}).get("Labels")
+            return Stored(found["FromImageDigest"], labels or {})
         one = found[0]
         # Docker has a digest only for what has been in a registry.
-        digest = one.get("Digest") or (one["RepoDigests"] or [one["Id"]])[0].split("@")[-1]
-        return Stored(one["Id"].removeprefix("sha256:"), digest, one["Config"]["Labels"] or {})
+        digest = one.get("Digest") or (one.get("RepoDigests") or [one["Id"]])[0].split("@")[-1]
+        return Stored(digest, (one.get("Config") or {}).get("Labels") or {})
 
     def base(self, image: str) -> Stored:
         """Pulled now if it is not here, so that the digest is that of what the build uses."""
@@ -58,7 +57,8 @@ class OciEngine:
         """The engine gives the tag only after the last step has succeeded."""
         # The host's network, since a proxy or an index may be on its loopback.
         words = ["build", "--network=host", f"--file={context.folder / recipe}", f"--tag={tag}"]
-        words += ["--progress=plain"] if self.name == "docker" else ["--layers", "--force-rm"]
+        docker = self.name == "docker"
+        words += ["--progress=plain", "--load"] if docker else ["--layers", "--force-rm"]
         words += [f"--build-arg={name}={value}" for name, value in arguments.items()]
         words += [f"--secret=id={one.name},src={one}" for one in sorted(context.secrets.iterdir())]
         # chroot needs no container runtime, and so works in a CI job that is itself a container.

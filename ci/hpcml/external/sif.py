@@ -23,6 +23,12 @@ class SifEngine:
     name: str
     say: engines.Say
 
+    def require_arguments(self) -> None:
+        if "--build-arg" not in process.run([self.name, "build", "--help"]).output:
+            cause = f"this {self.name} is too old for build arguments"
+            fix = "use Apptainer 1.2 or SingularityCE 4, or another --engine with --sif"
+            raise UserError(Problem(cause, fix))
+
     def build(
         self, context: Context, recipe: str, target: Path, arguments: Mapping[str, str]
     ) -> None:

@@ -62,6 +62,7 @@ def section(env: Environment, lock: Lock, hosts: Iterable[Host]) -> dict[str, An
             "copied": sorted({node.prefix for node in copied(image, lock)}),
             "examples": sorted({str(Path(file).parent) for file in env.stack.example}),
             "mount_points": sorted({path for host in hosts for path in host.hosting.mount_points}),
+            "nvidia": bool(image.gpu and image.gpu.runtime == "cuda"),
             "verify": _verify_arguments(env),
         },
     }
@@ -132,6 +133,7 @@ def _verify_arguments(env: Environment) -> list[str]:
     words = [f"--import={module.replace('-', '_')}" for module in modules]
     if image.gpu and image.slingshot:
         words.append(f"--load=lib{RUNTIMES[image.gpu.runtime].collective}-net.so")
+        words += ["--load=libcudart.so"] * (image.gpu.runtime == "cuda")
     if image.fabric and image.fabric.kind == "infiniband":
         # NCCL opens the first, which opens the second. Without either it uses TCP.
         words += ["--load=libibverbs.so.1", "--load=libmlx5.so.1"]

@@ -136,6 +136,9 @@ def _externals(site: Site) -> dict[str, Any]:
     for name, external in site.externals.items():
         for number, component in enumerate(external.components or [name]):
             package, _, variants = component.partition(" ")
+            if site.gpu and component == "rccl" and not external.variants:
+                # ROCm's is built for every GPU, and Horovod asks for the site's by name.
+                variants = f"amdgpu_target={','.join(sorted(site.gpu.arch))}"
             entries[package] = _external(package, external, variants.strip())
             # Spack fails a build in which it has to load the same module twice in a row.
             if external.modules and number == 0:

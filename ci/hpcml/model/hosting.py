@@ -14,11 +14,16 @@ from hpcml.model.site import Reason, Site
 
 SELF_CONTAINED, HOST_LIBRARIES = DESIGNS = ("self-contained", "host-libraries")
 
+#: The type of `srun --mpi` that each MPI of an image can start under.
+PMI = {"mpich": "pmi2", "openmpi": "pmix"}
+
 _PATH = r"(?:/[\w.+@-]+)"
+_VARIABLE = r"\$[A-Za-z_]\w*"
+_PLACE = rf"(?:{_PATH}|/?{_VARIABLE})(?:{_PATH}|/{_VARIABLE})*"
 BindPath = Annotated[
     str,
     schema.matching(
-        rf"{_PATH}+(?::{_PATH}+)?|\$[A-Za-z_]\w*", "a path, HOST:IMAGE or a variable", "/scratch"
+        rf"{_PLACE}(?::{_PLACE}(?::ro)?)?", "a path, or HOST:IMAGE[:ro]", "/scratch/$USER"
     ),
 ]
 HostPath = Annotated[
@@ -40,8 +45,6 @@ class Bind(Model):
 
 
 class Design(Model):
-    #: What `srun --mpi` must be given.
-    pmi: Annotated[str, schema.matching(r"\w+", "a type for srun --mpi", "pmi2")] | None = None
     binds: Several[Bind] = ()
     #: Folders of the host whose libraries replace the image's.
     libraries: Several[HostPath] = ()
@@ -52,6 +55,8 @@ class Design(Model):
 
 
 class Hosting(schema.File):
+    #: What `srun --mpi=list` offers; empty if that is not known.
+    pmi: Several[Annotated[str, schema.one_of("cray_shasta", *PMI.values())]] = ()
     binds: Several[Bind] = ()
     designs: dict[Annotated[str, schema.one_of(*DESIGNS)], Design] = {}
     sources: dict[str, str] = {}
@@ -63,11 +68,11 @@ class Hosting(schema.File):
 
     @property
     def mount_points(self) -> set[str]:
-        """The folders that an image needs for the binds. A library is a file, and is left out."""
+        """The folders that an image needs for the binds. Files and variables are left out."""
         binds = [*self.binds, *(bind for one in self.designs.values() for bind in one.binds)]
-        inside = {path.split(":")[-1] for bind in binds for path in bind.paths}
+        inside = {path.split(":")[:2][-1] for bind in binds for path in bind.paths}
         inside |= {seen_as(path) for one in self.designs.values() for path in one.fallback}
-        return {path for path in inside if path[0] == "/" and not re.search(r"\.so(\.|$)", path)}
+        return {path for path in inside if not re.search(r"[${]|\.so(\.|$)", path)}
 
 
 @dataclass(frozen=True)
@@ -82,7 +87,9 @@ class Host:
         def kind(site: Site) -> tuple[object, ...]:
             return site.cpu.family, site.gpu and site.gpu.runtime, site.fabric and site.fabric.kind
 
-        return self.site.containers != "none" and kind(image) == kind(self.site)
+        gpus = [set(site.gpu.arch if site.gpu else ()) for site in (self.site, image)]
+        alike = kind(image) == kind(self.site) and gpus[0] <= gpus[1]
+        return alike and self.site.containers != "none"
 
     def path(self, written: str) -> str:
         return re.sub(r"^\{(.+)\}", lambda found: self.site.externals[found[1]].place, written)

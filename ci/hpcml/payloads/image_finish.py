@@ -37,6 +37,14 @@ if read -r hpcml_users </proc/self/uid_map && [ "${hpcml_users##* }" != 42949672
     export OMPI_MCA_btl_vader_single_copy_mechanism
 fi
 unset hpcml_users
+
+# A launcher sets these two. They have names of their own, so that no --env undoes them.
+if [ -n "${HPCML_HOST_LIBRARIES:-}" ]; then
+    export LD_LIBRARY_PATH="$HPCML_HOST_LIBRARIES${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+fi
+if [ -n "${HPCML_HOST_PRELOAD:-}" ]; then
+    export LD_PRELOAD="$HPCML_HOST_PRELOAD${LD_PRELOAD:+:$LD_PRELOAD}"
+fi
 """
 
 
@@ -63,6 +71,17 @@ def open_to_the_host(prefixes: list[Path], links: Path) -> None:
                 (links / MPICH_ABI).unlink(missing_ok=True)
                 (links / MPICH_ABI).symlink_to(SYSTEM / DEBIAN_MPICH)
             subprocess.run(["patchelf", "--set-rpath", rpath, path], check=True)
+
+
+def stand_alone(prefix: Path) -> None:
+    """Mend two libraries that count on the toolkits of the build stage."""
+    # libfabric opens this one without a version, and NVIDIA's wheel has no such link.
+    for library in prefix.glob("lib/python*/site-packages/nvidia/*/lib/libcudart.so.*"):
+        if not library.with_name("libcudart.so").exists():
+            library.with_name("libcudart.so").symlink_to(library.name)
+    # Spack's copy of gcc's does not look beside itself for libquadmath.
+    for library in prefix.glob("lib/libgfortran.so.*"):
+        subprocess.run(["patchelf", "--set-rpath", "$ORIGIN", library], check=True)
 
 
 def activation(environment: Any, prefixes: list[Path]) -> str:
@@ -109,6 +128,8 @@ def main() -> None:
     (folder / "activate.sh").write_text(activation(environment, prefixes), encoding="utf-8")
     compiled = [Path(spec.prefix) for spec in specs if spec.namespace != "hpcml_wheels"]
     open_to_the_host(compiled, folder / Path(OWN).name)
+    for prefix in prefixes:
+        stand_alone(prefix)
     # Spack's logs hold the variables of the build, and with them the proxy and the index.
     for prefix in [*prefixes, Path(environment.default_view.root)]:
         shutil.rmtree(prefix / ".spack", ignore_errors=True)

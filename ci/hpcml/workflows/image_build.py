@@ -63,11 +63,13 @@ def build(project: Project, request: Request, console: Console) -> Built:
         converter = engine if from_definition else engines.find(engines.SIF, "--sif")
         _require_free(sif, request.force)
         sif = sif.absolute()
-    lock = _checked(project, env)
+    lock = _checked(project, env, console)
 
     bases = request.bases(env)
     oci = OciEngine(engine, console.say)
     arguments = _sif_bases(bases, console) if from_definition else _oci_bases(oci, bases)
+    if from_definition:
+        SifEngine(engine, console.say).require_arguments()
     stand_in = _needs_stand_in(project, env, lock, console)
     arguments["COMPILER_WRAPPER"] = "stand-in" if stand_in else "spack"
     console.say(f"Building {env.name} with {engine}")
@@ -96,10 +98,14 @@ def _require_free(sif: Path, force: bool) -> None:
         raise UserError(Problem("is not a folder that you can write in", "", str(sif.parent)))
 
 
-def _checked(project: Project, env: Environment) -> Lock:
-    if errors := Report.of([], check.of(project, env)).errors:
-        faults = "".join(f"\n  {one.subject}: {one.message}; {one.fix}" for one in errors)
+def _checked(project: Project, env: Environment, console: Console) -> Lock:
+    """That one site cannot run an image does not keep it from the others."""
+    errors = Report.of([], check.of(project, env)).errors
+    if own := [one for one in errors if one.subject == env.name]:
+        faults = "".join(f"\n  {one.message}; {one.fix}" for one in own)
         raise StepError(f"{env.name} fails `hpcml check`, so nothing was built:{faults}")
+    for one in errors:
+        console.say(f"Note: {one.subject}: {one.message}")
     lock = env.lock()
     assert lock
     return lock

@@ -51,7 +51,9 @@ def push(project: Project, request: Push, console: Console) -> Pushed:
     engine = engines.find([request.engine] if request.engine else choices, "pushing this image")
     if request.sif:
         sif = SifEngine(engine, console.say)
-        target = _tagged(env, str(request.sif), sif.labels(request.sif), target, console)
+        # Under the same tag it would replace the image that podman and Docker pull.
+        version = _version(env, str(request.sif), sif.labels(request.sif), console)
+        target = _tagged(target, f"{version}-sif")
         sif.push(request.sif, target, insecure=request.insecure)
         return Pushed(env.name, f"oras://{target}", None)
     oci = OciEngine(engine, console.say)
@@ -59,21 +61,23 @@ def push(project: Project, request: Push, console: Console) -> Pushed:
     if (stored := oci.inspect(tag)) is None:
         fix = f"run `hpcml image build {env.name}`, or give --tag, --engine or --sif"
         raise UserError(Problem(f"{engine} has no image {tag}", fix))
-    target = _tagged(env, tag, stored.labels, target, console)
+    target = _tagged(target, _version(env, tag, stored.labels, console))
     return Pushed(env.name, target, oci.push(tag, target, insecure=request.insecure))
 
 
-def _tagged(
-    env: Environment, source: str, labels: dict[str, str], target: str, console: Console
-) -> str:
-    """With no tag of its own, the target gets the start of the digest of the image's lock."""
+def _tagged(target: str, default: str) -> str:
+    return target if ":" in target.rpartition("/")[2] else f"{target}:{default}"
+
+
+def _version(env: Environment, source: str, labels: dict[str, str], console: Console) -> str:
+    """The start of the digest of the lock that the image was built from."""
     if labels.get(TITLE_LABEL) != env.name or LOCK_LABEL not in labels:
         fix = f"give what `hpcml image build {env.name}` made"
         raise UserError(Problem(f"is not an image of {env.name}", fix, source))
     digest, lock = labels[LOCK_LABEL].removeprefix("sha256:"), env.lock()
     if lock and lock.digest != digest:
         console.say(f"Note: {source} was built from another lock than {env.shown('spack.lock')}")
-    return target if ":" in target.rpartition("/")[2] else f"{target}:{digest[:12]}"
+    return digest[:12]
 
 
 def launcher(project: Project, name: str, site: str, design: str) -> str:

@@ -11,7 +11,7 @@ externals:
     version: 6.3.4
     prefix: /opt/rocm-6.3.4
     components:
-      [hip, comgr, hsa-rocr-dev, rccl amdgpu_target=gfx90a, miopen-hip, hipblas, hipblaslt, hipfft,
+      [hip, comgr, hsa-rocr-dev, rccl, miopen-hip, hipblas, hipblaslt, hipfft,
        hipsolver, hipsparse, hipsparselt, rocblas, rocrand, rocsolver, rocm-smi-lib,
        rocprofiler-register, roctracer-dev, llvm-amdgpu, hipblas-common, hipcub, hiprand, rocfft,
        rocm-core, rocminfo, rocprim, rocsparse]
@@ -22,6 +22,7 @@ require:
 
 packages:
   rocm-needs: {run: [libdrm-amdgpu1, libelf1t64, libnuma1, libtinfo6, libxml2, libzstd1]}
+  miopen-needs: {run: libstdc++-13-dev}  # headers for the kernels that it compiles as it runs
 
 differences:
   rocm: {version: 6.3.4, why: The release that LUMI has. Setonix has an earlier one of the same series.}

@@ -1,4 +1,5 @@
 format: 1
+pmi: pmi2
 
 binds:
   - paths: [/pfs, /scratch, /projappl, /project, /flash, /appl]
@@ -9,8 +10,8 @@ binds:
     why: MPI talks to Slurm through it. Login nodes may lack it.
     source: course
 
+# LUMI supports the design self-contained, which needs nothing more.
 designs:
-  self-contained: {pmi: pmi2}  # the design that LUMI supports
   host-libraries:
     binds:
       - {paths: /opt/cray, why: "Cray MPICH, PMI and what they link.", source: bindings}

@@ -1,12 +1,10 @@
 format: 1
+pmi: [pmi2, pmix]
 
 binds:
   - paths: [/cluster/projects, /cluster/work]
     why: Only the home folder is mounted by default.
     source: docs
-
-designs:
-  self-contained: {pmi: pmix}
 
 notes:
   - The site offers --mpi=pmix for Open MPI. That its PMIx suits the image's is unverified.

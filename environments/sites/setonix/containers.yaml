@@ -8,7 +8,6 @@ binds:
     source: module
 
 designs:
-  self-contained: {pmi: pmi2}
   host-libraries:  # the design that Pawsey supports
     binds:
       - paths: [/opt/cray, /var/opt/cray/pe, /opt/xpmem]
