@@ -24,7 +24,7 @@ PLAIN = """\
 FROM {base} AS builder
 RUN apt-get update && apt-get install -y --no-install-recommends {build}
 COPY wheels.txt ca /
-ENV PIP_CERT=/ca PIP_NO_CACHE_DIR=1
+ENV PIP_CERT=/ca PIP_NO_CACHE_DIR=1 PIP_INDEX_URL={index}
 RUN python3 -m venv /opt/venv && /opt/venv/bin/pip install --no-deps -r /wheels.txt
 FROM {base}
 RUN apt-get update && apt-get install -y --no-install-recommends {run} \\
@@ -52,7 +52,8 @@ def beside_pip(clone, name, folder):
     horovod = f"COPY --from={tag} /opt/software/hpcml /opt/horovod" * ("tensorflow" in name)
     folder.mkdir()
     (folder / "wheels.txt").write_text("\n".join(pins))
-    (folder / "Dockerfile").write_text(PLAIN.format(base=BASE, extra=horovod, **packages))
+    recipe = PLAIN.format(base=BASE, extra=horovod, index=os.environ["PIP_INDEX_URL"], **packages)
+    (folder / "Dockerfile").write_text(recipe)
     shutil.copy(os.environ["PIP_CERT"], folder / "ca")
     run("buildah", "build", "--isolation=chroot", "--network=host", "--tag=plain", folder)
     ours, plain = megabytes(tag), megabytes("plain")

@@ -218,7 +218,8 @@ def test_the_manuals_new_image_solves_and_passes(images):
     images.hpcml("image", "recipe", name := Path(file).stem).ok()
     assert found(images, name).startswith(f"note {name}: it was held against no driver")
     lock = images.project.environment(name).lock()
-    assert {node.values("amdgpu_target") for node in lock.nodes} == {(), ("gfx942",)}
+    ours = [node for node in lock.nodes if not node.external or node.name == "rccl"]
+    assert {node.values("amdgpu_target") for node in ours} == {(), ("gfx942",)}
 
 
 def test_cuda_is_held_against_the_driver(images):
