@@ -116,7 +116,7 @@ def test_settings_stay_text(monkeypatch):
             "self-contained",
             ["srun --mpi=pmi2", "NCCL_SOCKET_IFNAME", "NCCL_NET,"],
         ),
-        ("rocm-cxi-jax", "lumi", "host-libraries", ["12.3/lib-abi-mpich", "libmpi_gtl_hsa"]),
+        ("rocm-cxi-jax", "lumi", "host-libraries", ["need /opt/cray/pe/mpich", "libmpi_gtl_hsa"]),
         ("rocm-cxi-pytorch", "setonix", "host-libraries", ["/usr/lib64:/host/usr/lib64"]),
         ("cuda-ib-tensorflow", "saga", "self-contained", ["singularity exec --nv", "--mpi=pmix"]),
         ("cpu-jax", "saga", "self-contained", ["--mpi=pmi2"]),

@@ -4,6 +4,7 @@ import re
 import shlex
 import textwrap
 from collections.abc import Iterator
+from pathlib import PurePath
 
 from hpcml.model.environment import Environment
 from hpcml.model.hosting import PMI, Bind, Design, Host, seen_as
@@ -13,10 +14,8 @@ set -eu
 fail() { printf '%s: %s\\n' "${0##*/}" "$1" >&2; exit 2; }
 [ $# -ge 2 ] || fail "give an image and a command"
 binds=
-bind() {
-    [ -e "${1%%:*}" ] || fail "${1%%:*} is not on this node; correct the site's containers.yaml"
-    binds=${binds:+$binds,}$1
-}
+need() { [ -e "$1" ] || fail "$1 is not on this node; correct the site's containers.yaml"; }
+bind() { need "${1%%:*}"; binds=${binds:+$binds,}$1; }
 bind_if_there() { [ ! -e "${1%%:*}" ] || bind "$1"; }"""
 
 
@@ -59,7 +58,8 @@ def _bind(host: Host, bind: Bind) -> Iterator[str]:
 
 
 def _libraries(host: Host, design: Design) -> Iterator[str]:
-    """Each is bound by name: a folder that has moved would leave the image's library in use."""
+    """Each is looked for: a folder that has moved would leave the image's library in use."""
+    bound = [path for bind in (*host.hosting.binds, *design.binds) for path in bind.paths]
     source = host.hosting.sources.get(design.source or "", "")
     for variable, written, why in (
         (
@@ -74,7 +74,8 @@ def _libraries(host: Host, design: Design) -> Iterator[str]:
             yield from ["", *_comment(why, source)]
             for path in paths:
                 both = dict.fromkeys([path, seen_as(path)])
-                yield f"bind {shlex.quote(':'.join(both))}"
+                seen = len(both) == 1 and any(map(PurePath(path).is_relative_to, bound))
+                yield f"{'need' if seen else 'bind'} {shlex.quote(':'.join(both))}"
             inside = shlex.quote(":".join(map(seen_as, paths)))
             yield f"export {host.site.containers.upper()}ENV_{variable}={inside}"
             source = ""
