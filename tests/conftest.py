@@ -21,7 +21,7 @@ hypothesis.settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    text = "also install and run the large stacks, and write evidence/; takes most of an hour"
+    text = "also install and run the large stacks, and write evidence/; takes over an hour"
     parser.addoption("--full", action="store_true", help=text)
 
 

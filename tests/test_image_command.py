@@ -98,13 +98,13 @@ def test_settings_stay_text(monkeypatch):
     for name, value in {
         "https_proxy": "",
         "HTTPS_PROXY": proxy,
-        "PIP_INDEX_URL": "http://127.0.0.1:1/simple",
-        "PIP_EXTRA_INDEX_URL": "file:///wheels http://127.0.0.1:2/simple",
+        "PIP_INDEX_URL": "http://127.0.0.1:1/index",
+        "PIP_EXTRA_INDEX_URL": "file:///wheels http://127.0.0.1:2/index",
     }.items():
         monkeypatch.setenv(name, value)
     script = build_settings.secrets()["settings"] + "printenv https_proxy PIP_EXTRA_INDEX_URL"
     said = subprocess.check_output(["sh", "-c", script], env={"PATH": os.defpath}, text=True)
-    assert said == f"{proxy}\nhttp://127.0.0.1:2/simple\n"
+    assert said == f"{proxy}\nhttp://127.0.0.1:2/index\n"
 
 
 @pytest.mark.parametrize(

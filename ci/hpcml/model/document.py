@@ -3,6 +3,7 @@
 YAML scalars stay text until the schema says what they are, so an unquoted 3.10 is not 3.1.
 """
 
+import functools
 import hashlib
 import json
 from dataclasses import dataclass, field
@@ -85,7 +86,9 @@ def read_yaml(path: Path, shown: str) -> Document:
     return parse_yaml(read_text(path, shown), shown)
 
 
+@functools.cache
 def parse_yaml(text: str, shown: str) -> Document:
+    """Most files are read for many environments, so the result is shared: do not change it."""
     try:
         root = yaml.compose(text, Loader=yaml.SafeLoader)
     except yaml.MarkedYAMLError as error:
