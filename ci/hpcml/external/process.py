@@ -113,6 +113,7 @@ def _stop(child: "subprocess.Popen[str]") -> None:
         child.wait(_GRACE_SECONDS)
     with contextlib.suppress(ProcessLookupError):
         os.killpg(child.pid, signal.SIGKILL)
+    child.wait()  # after a Ctrl-C, Popen itself does not
 
 
 def without_python_paths() -> dict[str, str]:
