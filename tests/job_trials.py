@@ -95,8 +95,8 @@ def wheel(folder, name):
     return next(index.folder.glob("files/*.whl"))
 
 
-def with_module(clone, words, steps):
-    variables = {
+def with_module(clone, words, steps, **variables):
+    variables |= {
         name: os.environ[name] for name in ("APPTAINER_USERNS", "SLURM_CONF") if name in os.environ
     }
     found = clone.hpcml("module", *words, "--json").ok().json
@@ -110,7 +110,9 @@ def bare_module_and_venv(clone, cluster, folder):
     names = "PATH PYTHONPATH OMPI_MCA_rmaps_base_oversubscribe"
     show = f"for name in {names}; do printenv $name | cut -d: -f1; done"
     spacks = clone.spack(f"spack env activate local-jax && {show}").ok().out
-    assert with_module(clone, ["local-jax"], show) == spacks, spacks
+    assert with_module(clone, ["local-jax"], show, PYTHONPATH="/mine") == spacks, spacks
+    alone = "python -c 'import mpi4jax' && f2py -v >/dev/null && echo ${PYTHONPATH-none}"
+    assert with_module(clone, ["local-jax"], alone) == "none\n"
     venv = folder / "my packages"
     found = clone.hpcml(
         "extend", "local-jax", wheel(folder, "first"), "einops", "-o", venv, "--json"

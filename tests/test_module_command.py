@@ -43,6 +43,18 @@ def test_a_module_sets_what_activation_sets_and_undoes_it(clone, system):
 
 
 @pytest.mark.parametrize("system", BOTH)
+@pytest.mark.parametrize("mine", [{}, {"PYTHONPATH": "/mine"}])
+def test_the_stack_is_on_pythonpath_only_to_come_before_others(clone, system, mine):
+    view = toy_install.install(clone)
+    wanted = f"{next(view.glob('lib/*/site-packages'))}:/mine" if mine else None
+    folder, name = written(clone, "lumi-jax")
+    loaded, _ = module_systems.load_and_unload(system, folder, name, **mine)
+    sourced = f"set -u; . {view.parent}/activate.sh; show active"
+    active = module_systems.run(system, sourced, folder, **mine)[0]["active"]
+    assert (loaded.get("PYTHONPATH"), active.get("PYTHONPATH")) == (wanted, wanted)
+
+
+@pytest.mark.parametrize("system", BOTH)
 def test_two_stacks_are_never_loaded_together(whole, system):
     for name in ("lumi-jax", "lumi-pytorch"):
         toy_install.install(whole, name)

@@ -39,6 +39,7 @@ def install(clone, name="lumi-jax"):
     values = {name: one.value for name, one in env.variables.items() if one.scope == "activation"}
     changes = [
         Change(name="PATH", before=(str(view / "bin"),)),
+        Change(name="PYTHONPATH", before=(str(packages),), if_set=True),
         Change(name="XLA_FLAGS", after=("--a=1", "--b"), separator=" "),
         *(Change(name=name, value=value) for name, value in values.items()),
     ]

@@ -59,6 +59,10 @@ def extension_changes(folder: Path) -> list[Change]:
 
 
 def _line(change: Change) -> str:
+    return f'[ -z "${{{change.name}:-}}" ] || ' * change.if_set + _export(change)
+
+
+def _export(change: Change) -> str:
     name, between = change.name, change.separator
     if change.value is not None:
         return f"export {name}={shell.word(change.value)}"

@@ -188,15 +188,15 @@ def _checked(text: str) -> str:
     return text
 
 
-def _steps(module: Module) -> Iterator[tuple[str, str, str, str]]:
-    """Operation, variable, value and separator."""
+def _steps(module: Module) -> Iterator[tuple[Change, str, str, str]]:
+    """Each with its operation, value and separator."""
     for change in _changes(module):
         if change.value is not None:
-            yield "pushenv", change.name, _checked(change.value), ""
+            yield change, "pushenv", _checked(change.value), ""
         for item in reversed(change.before):
-            yield "prepend", change.name, _checked(item), change.separator
+            yield change, "prepend", _checked(item), change.separator
         for item in change.after:
-            yield "append", change.name, _checked(item), change.separator
+            yield change, "append", _checked(item), change.separator
 
 
 def _needed(module: Module) -> Sequence[str]:
@@ -211,10 +211,11 @@ def lua(module: Module) -> str:
     lines = [f"-- {module.origin}", f"whatis({text(_readable(module.title))})"]
     lines += ["help([==[", *_help(module), "]==])", "", f"family({text(_FAMILY)})"]
     lines += [f"depends_on({text(name)})" for name in _needed(module)]
-    for operation, *words, separator in _steps(module):
+    for change, operation, value, separator in _steps(module):
         function = f"{operation}_path" if separator else operation
-        between = [separator] * (separator not in ("", ":"))
-        lines.append(f"{function}({', '.join(map(text, words + between))})")
+        words = [change.name, value, *[separator] * (separator not in ("", ":"))]
+        line = f"{function}({', '.join(map(text, words))})"
+        lines.append(f"if os.getenv({text(change.name)}) then {line} end" if change.if_set else line)
     return "\n".join(lines) + "\n"
 
 
@@ -227,8 +228,10 @@ def tcl(module: Module) -> str:
     lines += [*(f"    puts stderr {text(line)}" for line in _help(module)), "}", ""]
     lines += [f"if {{[info commands family] ne {{}}}} {{ family {_FAMILY} }}", _REPLACE]
     lines += [f"module load {name}" for name in _needed(module)]
-    for operation, name, value, separator in _steps(module):
+    for change, operation, value, separator in _steps(module):
         between = f" -d {text(separator)}" * (separator not in ("", ":"))
         command = f"{operation}-path{between}" if separator else "replaceenv"
-        lines.append(f"{command} {name} {text(value)}")
+        line = f"{command} {change.name} {text(value)}"
+        is_set = f"[info exists ::env({change.name})]"
+        lines.append(f"if {{{is_set}}} {{ {line} }}" if change.if_set else line)
     return "\n".join(lines) + "\n"

@@ -16,6 +16,8 @@ class Change(Model):
     before: tuple[str, ...] = ()
     after: tuple[str, ...] = ()
     separator: str = ":"
+    #: The items only have to come before others, so a variable that is not set stays so.
+    if_set: bool = False
 
 
 class Activation(schema.File):

@@ -6,6 +6,7 @@ or null if the environment is not installed.
 
 import json
 import os
+import re
 from typing import Any
 
 import spack.environment
@@ -31,18 +32,31 @@ def change(name: str, actions: list[Any]) -> dict[str, Any] | None:
     return {"name": name, "before": items[:at], "after": items[at + 1 :], "separator": separator}
 
 
+def is_found_anyway(found: dict[str, Any], view: str) -> bool:
+    """The view's Python finds its own packages. With them on PYTHONPATH, it also looks there for
+    each module of the standard library, and other Pythons and containers inherit them."""
+    own = re.escape(view) + r"/lib(64)?/python[\d.]+/site-packages"
+    return (
+        found["name"] == "PYTHONPATH"
+        and found.get("after") == []
+        and all(re.fullmatch(own, one) for one in found["before"])
+        and os.path.isfile(os.path.join(view, "pyvenv.cfg"))
+    )
+
+
 def main() -> None:
     environment = spack.environment.active_environment()
     roots = environment.concrete_roots()
-    if not (os.path.isdir(environment.default_view.root) and all(one.installed for one in roots)):
+    view = environment.default_view.root
+    if not (os.path.isdir(view) and all(one.installed for one in roots)):
         print("null")
         return
     by_name = spack.environment.shell.activate(environment).group_by_name()
     # With Spack's own variables set, Spack would take the environment for active. man finds its
     # pages by PATH, and a MANPATH would hide the system's.
     names = (name for name in sorted(by_name) if name[:6] != "SPACK_" and name != "MANPATH")
-    found = (change(name, by_name[name]) for name in names)
-    print(json.dumps([one for one in found if one]))
+    found = filter(None, (change(name, by_name[name]) for name in names))
+    print(json.dumps([{**one, "if_set": is_found_anyway(one, view)} for one in found]))
 
 
 main()
