@@ -215,7 +215,9 @@ def lua(module: Module) -> str:
         function = f"{operation}_path" if separator else operation
         words = [change.name, value, *[separator] * (separator not in ("", ":"))]
         line = f"{function}({', '.join(map(text, words))})"
-        lines.append(f"if os.getenv({text(change.name)}) then {line} end" if change.if_set else line)
+        lines.append(
+            f"if os.getenv({text(change.name)}) then {line} end" if change.if_set else line
+        )
     return "\n".join(lines) + "\n"
 
 
