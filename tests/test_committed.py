@@ -236,3 +236,10 @@ def test_nothing_depends_on_the_name_of_a_site(whole):
         for pattern in ("sites/{}", "{}-pytorch"):
             (folder / pattern.format(site)).rename(folder / pattern.format(f"other{number}"))
         assert made(f"other{number}").replace(f"other{number}", site) == before
+
+
+def test_a_resource_that_follows_a_branch_is_named():
+    found = check.environments(PROJECT, ["saga-pytorch-source", "saga-pytorch"]).findings
+    (note,) = (one for one in found if one.kind == "unpinned-source")
+    assert note.subject == "saga-pytorch-source"
+    assert "fp16 (psimd), pthreadpool (fxdiv)" in note.message

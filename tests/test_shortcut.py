@@ -72,6 +72,15 @@ def test_a_recipe_that_gains_a_dependency_keeps_its_newest_version(solve, demand
     assert short.undecided == ""
 
 
+def test_a_resource_with_no_commit_is_recorded(solve):
+    found = solve(
+        'resource(name="loose", git="file:///a.git", branch="main")',
+        'resource(name="unused", git="file:///a.git", branch="main", when="+extra")',
+        f'resource(name="fixed", git="file:///a.git", commit="{"1" * 40}")',
+    )
+    assert found.floating == {"top": ["loose"]}
+
+
 def test_what_is_not_wanted_costs_no_round(solve):
     short = solve(GAINED)
     assert (nodes(short), short.rounds) == ({"top@2"}, 1)

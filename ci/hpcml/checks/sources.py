@@ -20,6 +20,8 @@ def pinned_sources(subject: Subject) -> Iterator[Finding]:
             reason = "has no checksum or commit in its recipe"
         if reason:
             yield subject.finding("floating-source", package=node, why=reason)
+    if floating := [f"{name} ({', '.join(parts)})" for name, parts in subject.floating.items()]:
+        yield subject.finding("floating-resource", packages=some(floating))
     if subject.foreign:
         yield subject.finding("checksums-unseen")
 

@@ -1,7 +1,7 @@
 """What a rule is given: a lock, and the site that it should run on."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from hpcml.model.config import Drivers
 from hpcml.model.findings import Finding
@@ -19,6 +19,8 @@ class Subject:
     drivers: Drivers
     #: Package to checksum or commit, as recorded at the solve. Unknown for someone else's lock.
     sources: dict[str, str] | None = None
+    #: Package to its resources that have neither.
+    floating: dict[str, list[str]] = field(default_factory=dict)
     #: What the site's `srun --mpi` offers; empty if that is not known.
     pmi: tuple[str, ...] = ()
     #: This is the site's machine.

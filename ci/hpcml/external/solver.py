@@ -35,6 +35,7 @@ class Request:
 class Solution:
     lock: str
     sources: dict[str, str]
+    floating: dict[str, list[str]]
     #: How often the shortcut solved, with more packages each time.
     rounds: int = 0
     #: Why it had to be given up, if it had.

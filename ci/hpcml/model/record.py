@@ -30,6 +30,8 @@ class Record(schema.File):
     written: dict[str, str]
     #: Package to the checksum or commit that Spack will verify; empty if it has neither.
     sources: dict[str, str]
+    #: Package to those of its resources that have neither.
+    floating: dict[str, list[str]] = {}
 
 
 class Run(Model):

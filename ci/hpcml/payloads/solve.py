@@ -86,15 +86,23 @@ def refuse(reasons: Any) -> int:
     return UNSOLVED
 
 
-def source_ids(environment: Any) -> dict[str, str]:
-    """What Spack will verify each download by; a tag or branch counts as nothing."""
-    ids = {}
-    for spec in environment.all_specs():
-        if not spec.external and spec.package.has_code:
-            fetcher = spec.package.fetcher
-            found = getattr(fetcher, "digest", None) or getattr(fetcher, "commit", None)
-            ids[spec.name] = found or ""
-    return dict(sorted(ids.items()))
+def source_id(fetcher: Any) -> str:
+    """What Spack will verify the download by; a tag or branch counts as nothing."""
+    return getattr(fetcher, "digest", None) or getattr(fetcher, "commit", None) or ""
+
+
+def downloads(environment: Any) -> dict[str, Any]:
+    sources, floating = {}, {}
+    for spec in sorted(environment.all_specs(), key=lambda spec: spec.name):
+        if spec.external:
+            continue
+        package = spec.package
+        if package.has_code:
+            sources[spec.name] = source_id(package.fetcher)
+        needed = (some for when, some in package.resources.items() if spec.satisfies(when))
+        if names := [one.name for some in needed for one in some if not source_id(one.fetcher)]:
+            floating[spec.name] = sorted(names)
+    return {"sources": sources, "floating": floating}
 
 
 def concretize(folder: Path, target: str, *, whole: bool) -> int:
@@ -121,7 +129,7 @@ def concretize(folder: Path, target: str, *, whole: bool) -> int:
         environment.concretize(force=True)
     environment.manifest.flush()
     environment.update_lockfile()
-    answer = {"sources": source_ids(environment), "rounds": driver.rounds, "undecided": undecided}
+    answer = {**downloads(environment), "rounds": driver.rounds, "undecided": undecided}
     (folder / "answer.json").write_text(json.dumps(answer), encoding="utf-8")
     return 0
 

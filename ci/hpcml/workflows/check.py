@@ -42,14 +42,15 @@ def environments(project: Project, names: Sequence[str], *, here: bool = False) 
 def of(project: Project, env: Environment, *, here: bool = False) -> list[Finding]:
     findings = list(freshness.findings(env))
     if lock := env.lock():
-        sources = record.sources if (record := env.record()) else {}
+        record = env.record()
         subject = Subject(
             env.name,
             lock,
             env.site_name,
             env.site,
             project.drivers(),
-            sources,
+            record.sources if record else {},
+            floating=record.floating if record else {},
             here=here and not env.is_image,
         )
         findings += fitness.findings(subject)

@@ -135,8 +135,8 @@ def _regenerate(project: Project, env: Environment, pins: Pins) -> str:
     if record is None or not any(freshness.findings(env)):
         return "fresh"
     _require_writable(env)
-    kept = Solution(read_text(env.folder / LOCK, env.shown(LOCK), LOCK_BYTES), record.sources)
-    _publish(project, env, pins, kept)
+    text = read_text(env.folder / LOCK, env.shown(LOCK), LOCK_BYTES)
+    _publish(project, env, pins, Solution(text, record.sources, record.floating))
     return "regenerated"
 
 
@@ -156,6 +156,7 @@ def _publish(project: Project, env: Environment, pins: Pins, solution: Solution)
         solved=digest(manifest.solver_part(data)),
         written=env.written,
         sources=solution.sources,
+        floating=solution.floating,
     )
     # The record comes last: until it is there, `check` calls the environment stale.
     texts = {

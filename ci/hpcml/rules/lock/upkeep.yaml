@@ -8,6 +8,13 @@ rules:
     message: "{package} {why}"
     fix: use a release that has a checksum, or add commit=<40 hex digits> to its spec
     source: &guide https://github.com/spack/spack (lib/spack/docs/packaging_guide_creation.rst)
+  floating-resource:
+    kind: unpinned-source
+    severity: note
+    finds: A recipe downloads a further part, a resource, with no checksum or commit.
+    message: "the recipes of {packages} download these parts with no checksum or commit"
+    fix: to install the same code again, keep the build in a build cache
+    source: *guide
   checksums-unseen:
     kind: unpinned-source
     severity: note
