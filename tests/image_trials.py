@@ -118,6 +118,8 @@ def lean_and_whole(clone, name, sif, secrets):
     patterns = " ".join(f"-e '{secret}'" for secret in secrets)
     assert inside(f"grep -rlsF {patterns} {own} --exclude=99-runtimevars.sh; true") == ""
     resolves = inside("python /opt/hpcml/image_verify.py /opt /usr")
+    assert "file:" not in inside("python -m pip freeze")
+    assert "locked" not in inside("python -m pip install --no-index pip 2>&1")
     assert inside("ls -d /pfs /scratch /opt/cray /var/spool/slurmd").count("\n") == 3
 
     env = clone.project.environment(name)

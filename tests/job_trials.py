@@ -113,6 +113,10 @@ def bare_module_and_venv(clone, cluster, folder):
     assert with_module(clone, ["local-jax"], show, PYTHONPATH="/mine") == spacks, spacks
     alone = "python -c 'import mpi4jax' && f2py -v >/dev/null && echo ${PYTHONPATH-none}"
     assert with_module(clone, ["local-jax"], alone) == "none\n"
+    by_hand = "pip freeze; pip install 'numpy<2' || pip uninstall --yes numpy || echo kept"
+    said = with_module(clone, ["local-jax"], by_hand)
+    assert (said.count("This stack is locked"), said.endswith("kept\n")) == (2, True), said
+    assert ("\njax==" in said, "\nmpi4jax==" in said, "file:" in said) == (True, True, False), said
     venv = folder / "my packages"
     found = clone.hpcml(
         "extend", "local-jax", wheel(folder, "first"), "einops", "-o", venv, "--json"

@@ -23,6 +23,8 @@ def test_bash(clone):
         "site pr": "probe",
         "job lu": "lumi-jax",
         "job lumi-jax --acc": "--account",
+        "job lumi-jax -- python setup": "setup-env.sh",
+        "job lumi-jax -- python a.py --data setup": "setup-env.sh",
         "check --site l": "lassen lumi",
         "check --site lumi setup": "setup-env.sh",
         "export lumi-jax --format sp": "spdx",

@@ -88,6 +88,9 @@ def test_pylock_takes_its_addresses_from_the_users_index(clone, index, monkeypat
     files = address.replace("/index", "/files")
     assert packages["jax"].wheels[0].url == f"{files}/jax-0.5.0-py3-none-any.whl"
     assert packages["mpi4jax"].sdist.hashes == {"sha256": env.record().sources["py-mpi4jax"]}
+    for name, noted in (("pins.toml", True), ("pylock.lumi.toml", False)):
+        said = export(clone, "lumi-jax", "pylock", "-o", clone.root / name).ok().err
+        assert ("want the name pylock.toml" in said) == noted
 
 
 def test_an_index_with_another_file_or_no_answer(index, monkeypatch, closed_port):

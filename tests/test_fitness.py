@@ -37,7 +37,7 @@ def test_a_sound_cuda_lock_has_no_finding(cuda_lock):
     [
         ("zen4", "error", "the zen3 compute nodes cannot run"),
         ("icelake", "error", "the zen3 compute nodes cannot run"),
-        ("neoverse_v2", "error", "the zen3 compute nodes cannot run"),
+        ("neoverse_v2", "error", "which is aarch64, and lumi is x86_64"),
         ("zen3", "note", "the zen2 login nodes cannot run"),
         ("zen99", "note", "archspec does not know"),
     ],

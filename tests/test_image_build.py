@@ -138,6 +138,7 @@ def test_a_push_says_what_is_wrong(rig, tmp_path, closed_port):
     rig.hpcml("image", "push", "cpu-jax", target).refused("has no image", "image build cpu-jax")
     rig.hpcml("image", "push", "cpu-jax", target, "--tag", BASE).refused("not an image of cpu-jax")
     rig.hpcml("image", "push", "cpu-jax", target, "--sif", rig.root / "hpcml").refused("not a SIF")
+    rig.hpcml("image", "push", "cpu-jax", target, "--sif", "none.sif").refused("does not exist")
     container = run("buildah", "from", "scratch")
     labels = ["org.opencontainers.image.title=cpu-jax", "hpcml.lock.digest=sha256:" + "0" * 64]
     run("buildah", "config", *(f"--label={one}" for one in labels), container)

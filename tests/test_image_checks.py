@@ -236,7 +236,12 @@ def test_any_image_can_be_held_against_any_site(images):
     said = found(images, "--site", "lumi", "cuda-ib-jax")
     assert "cray-mpich cannot replace the image's openmpi" in said
     assert "the GPUs need rocm" in said
-    images.hpcml("check", "--site", "lassen", "cpu-jax").refused("runs no containers")
+
+
+def test_an_image_is_held_against_a_site_with_another_runtime(images):
+    assert found(images, "cuda-cxi-pytorch") == ""
+    images.hpcml("image", "launcher", "cuda-cxi-pytorch", "--site=perlmutter").refused("neither")
+    assert "the GPUs need cuda" in found(images, "--site", "perlmutter", "rocm-cxi-jax")
 
 
 def test_a_final_stage_without_mpi_and_a_floating_base_are_found(images):

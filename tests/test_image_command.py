@@ -51,7 +51,10 @@ def test_a_missing_engine_is_named(images, programs):
         ("build cpu-jax --base hpcml", "takes no file"),
         ("build cpu-jax --base localhost/none", "has no image localhost/none"),
         ("build cpu-jax --base=--rm", "cannot be a base"),
-        ("build cpu-jax --engine apptainer --force --base none.tar", "is not a file"),
+        ("build cpu-jax --engine apptainer --force --base none.tar", "no such file"),
+        ("build lumi-jax", "the image for it is rocm-cxi-jax"),
+        ("recipe local-jax", "the image for it is cpu-jax"),
+        ("launcher lassen-dlio --site lassen", "no image is meant for it"),
         ("build cpu-jax --engine apptainer --force --base localhost/a", "podman save"),
         ("build cpu-jax --engine apptainer --force --base hpcml.tar", "too old"),
         ("push cpu-jax team/cpu-jax", "names no registry"),
@@ -152,6 +155,23 @@ def test_a_launcher_binds_and_keeps_text(images, tmp_path, programs, monkeypatch
     assert not (images.root / "made").exists()
     data.rmdir()
     images.shell(start, program="/bin/sh").refused(f"{data} is not on this node")
+
+
+def test_the_image_for_the_site_is_named(images):
+    ran = images.hpcml("image", "launcher", "rocm-cxi-jax", "--site=saga")
+    assert (ran.status, ran.err.splitlines()[-1]) == (1, "cuda-ib-jax is meant for saga")
+
+
+def test_a_failed_pull_names_the_way_round(images, programs):
+    programs(podman='case $1 in image|pull) echo "Error: no route"; exit 1;; esac')
+    ran = images.hpcml("image", "build", "cpu-jax", "--base=registry.example.org/a:1")
+    assert ran.status == 1
+    assert "no route; name another with --base, or fetch it with your own `podman pull`" in ran.err
+
+
+def test_a_misspelt_platform_is_the_only_error(images):
+    images.edit("containers/images/rocm-cxi-jax.yaml", "ubuntu-24-04", "ubuntu-2404")
+    assert images.hpcml("image", "recipe", "rocm-cxi-jax").err.count("hpcml: ") == 1
 
 
 def test_no_launcher_is_written_for_what_cannot_work(images):

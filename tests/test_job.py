@@ -269,6 +269,11 @@ def test_accelerate_gets_one_mode(whole, command, wanted):
         (f"{LUMI} -N 8 --gpus-per-node 2 -- true", "standard-g gives whole nodes"),
         (f"{LUMI} --image cpu-jax -- true", "the job's GPUs would be idle"),
         (f"{LUMI} -- bash -c 'accelerate launch a.py'", "or each node trains alone"),
+        (f"{LUMI} -- python a.py --seed '$SLURM_ARRAY_TASK_ID'", "arrives as that text"),
+        (f"{LUMI} -- python a.py '--out=run-${{SLURM_JOB_ID}}'", "arrives as that text"),
+        (f"{LUMI} -- train.py", "write `-- python train.py`"),
+        (f"{LUMI} -- torchrun a.py", "which this stack lacks"),
+        (f"{LUMI} -- deepspeed a.py", "each task would start deepspeed's launcher"),
         ("lassen-dlio -A bank -t 9d -- true", "no time limit is known for pbatch"),
         ("saga-jax -A nn1234k -p a100 -- true", "need an install of their own"),
     ],
@@ -276,6 +281,24 @@ def test_accelerate_gets_one_mode(whole, command, wanted):
 def test_what_would_surprise_is_said(images, words, says):
     assert says in images.hpcml("job", *shlex.split(words)).ok().err
     assert says not in images.hpcml("job", *LUMI.split(), "--", "true").ok().err
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["bash -c 'python a.py $SLURM_JOB_ID'", "python a.py 'b=${c.d}'", "./a.py", "torchrun a.py"],
+)
+def test_a_sound_command_gets_no_warning(whole, command):
+    said = whole.hpcml("job", *FRONTIER.split(), "--", *shlex.split(command)).ok().err
+    assert "Warning" not in said
+
+
+@pytest.mark.parametrize("option", ["--mem=100G", "--mem-per-cpu=1G", "--mem-per-gpu=20G"])
+def test_the_users_memory_replaces_the_share(clone, option):
+    def memory(words):
+        return [one for one in header(script(clone, words)) if one.startswith("--mem")]
+
+    assert (memory(LUMI), memory(f"{LUMI} --option={option}")) == (["--mem=480G"], [option])
+    clone.hpcml("job", *LUMI.split(), option, "--", "true").refused("--option=--mem=64G")
 
 
 @pytest.mark.parametrize(

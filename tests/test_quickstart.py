@@ -42,6 +42,8 @@ def test_with_spack(spack_clone, tmp_path, monkeypatch):
     steps = " && ".join(next_steps(ran.out))
     assert "row 3: [146, 155, 164]" in spack_clone.shell(steps).ok().out
 
+    assert "module load hpcml-jax/" in ran.out
+    assert list(spack_clone.cache.glob("modules/hpcml-jax/*.lua"))
     again = spack_clone.shell("./hpcml install local-jax").ok()
     assert "Solving" not in again.err
 

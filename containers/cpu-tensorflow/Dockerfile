@@ -68,7 +68,7 @@ LABEL \
     org.opencontainers.image.title="cpu-tensorflow" \
     org.opencontainers.image.description="TensorFlow, Horovod and MPICH for x86_64 CPUs" \
     org.opencontainers.image.version="2.22.0" \
-    hpcml.lock.digest="sha256:ef9a4aa279025f8281e0305b98e3af55002983278d44e201f6c641e1e58065be" \
+    hpcml.lock.digest="sha256:3b753bcdfa2b003fa27b8b77c3b3b41a30c720df87a9f4fb653be9df913fd174" \
     hpcml.spack.commit="63943396d634faa92cb59474df3558ec9b9b2425" \
     hpcml.spack-packages.commit="d4f7c711a6a42f1c4d551c8fd10fce9a11340a81" \
     org.opencontainers.image.base.name="${FINAL_BASE}" \

@@ -71,7 +71,7 @@ LABEL \
     org.opencontainers.image.title="cuda-cxi-pytorch" \
     org.opencontainers.image.description="PyTorch for NVIDIA GPUs on Slingshot" \
     org.opencontainers.image.version="2.14.1+cu126" \
-    hpcml.lock.digest="sha256:617504d6cf9c2324a2eacbc9cd48a2459b347d8fc704c7713b83bdb817660a57" \
+    hpcml.lock.digest="sha256:6d7c80cc8d7d9ed7f1b5e11d59f23a3aba6b8fa8897409d2d78d311d5179365b" \
     hpcml.spack.commit="63943396d634faa92cb59474df3558ec9b9b2425" \
     hpcml.spack-packages.commit="d4f7c711a6a42f1c4d551c8fd10fce9a11340a81" \
     org.opencontainers.image.base.name="${FINAL_BASE}" \

@@ -72,7 +72,7 @@ LABEL \
     org.opencontainers.image.title="cuda-ib-jax" \
     org.opencontainers.image.description="JAX for NVIDIA GPUs on InfiniBand" \
     org.opencontainers.image.version="0.11.2" \
-    hpcml.lock.digest="sha256:151c9ab9c6df1e82afbc1684b454290876f6445f80922e4cda544a864d397fc9" \
+    hpcml.lock.digest="sha256:e6ee74fbe4c967b7f4861870a0518875b036263744b2c862f8ba73909236648d" \
     hpcml.spack.commit="63943396d634faa92cb59474df3558ec9b9b2425" \
     hpcml.spack-packages.commit="d4f7c711a6a42f1c4d551c8fd10fce9a11340a81" \
     org.opencontainers.image.base.name="${FINAL_BASE}" \

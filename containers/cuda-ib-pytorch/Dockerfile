@@ -71,7 +71,7 @@ LABEL \
     org.opencontainers.image.title="cuda-ib-pytorch" \
     org.opencontainers.image.description="PyTorch for NVIDIA GPUs on InfiniBand" \
     org.opencontainers.image.version="2.14.1+cu126" \
-    hpcml.lock.digest="sha256:b0206a4bb87f96abf4310ec751fcbad87cab3ada8d503141be5781ff5a8253b7" \
+    hpcml.lock.digest="sha256:b7257fe92387b15769d3961d9707b3df0ef4cbcf9c97802059320150d44d32ab" \
     hpcml.spack.commit="63943396d634faa92cb59474df3558ec9b9b2425" \
     hpcml.spack-packages.commit="d4f7c711a6a42f1c4d551c8fd10fce9a11340a81" \
     org.opencontainers.image.base.name="${FINAL_BASE}" \

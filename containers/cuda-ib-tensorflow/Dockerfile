@@ -70,7 +70,7 @@ LABEL \
     org.opencontainers.image.title="cuda-ib-tensorflow" \
     org.opencontainers.image.description="TensorFlow and Horovod for NVIDIA GPUs on InfiniBand" \
     org.opencontainers.image.version="2.22.0" \
-    hpcml.lock.digest="sha256:0b173499664a18fa4291e14dedfaf6f37e3a94cacfe3114bff4964dd233705cd" \
+    hpcml.lock.digest="sha256:f7cd5fecf23bcf29ae10a46002bbe59361ef68009e45d35dbe042aea9540a853" \
     hpcml.spack.commit="63943396d634faa92cb59474df3558ec9b9b2425" \
     hpcml.spack-packages.commit="d4f7c711a6a42f1c4d551c8fd10fce9a11340a81" \
     org.opencontainers.image.base.name="${FINAL_BASE}" \

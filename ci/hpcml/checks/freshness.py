@@ -34,7 +34,7 @@ def stale_pins(
 
 def findings(env: Environment) -> Iterator[Finding]:
     pins, lock, record = env.pins(), env.lock(), env.record()
-    fix = f"run `hpcml lock {env.name}`"
+    fix = f"run `hpcml {'image recipe' if env.is_image else 'lock'} {env.name}`"
     if stale := stale_pins(env.name, env.stack_name, env.pins_file, pins, env.request):
         yield stale
     elif pins and lock and record and (env.folder / MANIFEST).exists():

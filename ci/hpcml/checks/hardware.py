@@ -29,6 +29,8 @@ def cpu_target(subject: Subject) -> Iterator[Finding]:
         finding = partial(subject.finding, packages=some(nodes), target=target, right=cpu.target)
         if target not in known:
             yield finding("cpu-unknown")
+        elif (family := str(known[target].family)) != cpu.family:
+            yield finding("cpu-other-family", family=family, own=cpu.family)
         elif refusing := [name for name in cpu.compute if not known[target] <= known[name]]:
             yield finding("cpu-refused", cpus=" and ".join(refusing))
         elif not known[target] <= known[cpu.login]:

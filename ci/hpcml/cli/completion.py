@@ -1,6 +1,7 @@
 """Completes a shell's command line, with the names that the project has."""
 
 import argparse
+import os
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -46,6 +47,11 @@ def answer(parser: argparse.ArgumentParser, project: Callable[[], Any]) -> None:
             return list(DirectoriesCompleter()(prefix))
         return found + (FilesCompleter()(prefix) if sort not in sources or sort in "AB" else [])
 
+    line = os.environ.get("COMP_LINE", "")[: int(os.environ.get("COMP_POINT", "0"))]
+    if " job " in line and " -- " in line:  # the job's own command, which our parser never sees
+        parser = argparse.ArgumentParser(add_help=False, prefix_chars="\0")
+        parser.add_argument("words", nargs="*")
+        parser.set_defaults(command="job")
     for action in _actions(parser):
         if action.nargs != 0 and not action.choices:
             action.completer = complete  # type: ignore[attr-defined]

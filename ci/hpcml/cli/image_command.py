@@ -1,10 +1,12 @@
 from argparse import Namespace
 from dataclasses import asdict, fields
+from functools import partial
 from typing import Any
 
 from hpcml.cli.terminal import Terminal, print_json
+from hpcml.model.errors import gather
 from hpcml.model.project import Project
-from hpcml.workflows import image_build, image_use, lock
+from hpcml.workflows import image_build, image_check, image_use, lock
 
 
 def run(project: Project, arguments: Namespace) -> int:
@@ -25,7 +27,8 @@ def _values(kind: Any, arguments: Namespace) -> dict[str, Any]:
 
 
 def _recipe(project: Project, arguments: Namespace) -> Result:
-    names = [env.name for env in project.images(arguments.names or project.image_names())]
+    names = arguments.names or project.image_names()
+    gather(partial(image_check.named, project, name) for name in names)
     done = lock.environments(project, names, Terminal(), force=arguments.force) if names else []
     return {"images": [asdict(one) for one in done]}, [f"{one.name}: {one.action}" for one in done]
 

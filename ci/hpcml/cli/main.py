@@ -161,8 +161,10 @@ def parse(words: list[str]) -> argparse.Namespace:
         arguments.packages += [one for one in others if not one.startswith("-")]
         others = [one for one in others if one.startswith("-")]
     if others:
-        fix = "put `--` before the command" if arguments.command == "job" else ""
-        fix = fix if fix and not others[0].startswith("-") else f"see `hpcml {words[0]} --help`"
+        fix = f"see `hpcml {words[0]} --help`"
+        if arguments.command == "job":
+            own = f"write the scheduler's own like --option=--mem=64G, or {fix}"
+            fix = own if others[0].startswith("-") else "put `--` before the command"
         raise UserError(Problem(f"unrecognized arguments: {' '.join(others)}", fix))
     return arguments
 

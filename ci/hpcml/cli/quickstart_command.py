@@ -2,6 +2,7 @@ import shlex
 from argparse import Namespace
 from pathlib import Path
 
+from hpcml.cli import module_command
 from hpcml.cli.terminal import Terminal, print_json
 from hpcml.model.project import Project
 from hpcml.workflows import quickstart
@@ -36,6 +37,10 @@ def run(project: Project, arguments: Namespace) -> int:
     print("\nNext, run it yourself:")
     for line in [*enter, f"mpiexec -n 4 python {env.stack.example[0]}"]:
         print(f"  {line}")
+    if outcome.module:
+        print(f"Or load it with no Spack:\n  {module_command.loading(outcome.module)}")
+    if not venv:
+        print(f"Add your own packages:\n  ./hpcml extend {env.name} optax")
     print("See what the supercomputers get, and why:\n  ./hpcml list\n  ./hpcml show ENV")
     print("Run the tests:\n  ci/test")
     return 0

@@ -11,7 +11,7 @@ from typing import Any
 
 from hpcml.external import engines, files, process
 from hpcml.external.build_context import Context
-from hpcml.model.errors import Problem, UserError
+from hpcml.model.errors import Problem, StepError, UserError
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,11 @@ class OciEngine:
     def base(self, image: str) -> Stored:
         """Pulled now if it is not here, so that the digest is that of what the build uses."""
         if self.inspect(image) is None and not image.startswith("localhost/"):
-            self._step(f"pulling the base {image}", "pull", image)
+            try:
+                self._step(f"pulling the base {image}", "pull", image)
+            except StepError as error:
+                fix = f"name another with --base, or fetch it with your own `{self.name} pull`"
+                raise StepError(f"{error}; {fix}") from error
         if (found := self.inspect(image)) is None:
             raise UserError(Problem(f"{self.name} has no image {image}", "correct --base"))
         return found

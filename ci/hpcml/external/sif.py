@@ -74,7 +74,8 @@ class SifEngine:
     def labels(self, file: Path) -> dict[str, str]:
         result = process.run([self.name, "inspect", "--json", "--labels", file])
         if not result.ok:
-            raise UserError(Problem("is not a SIF file", "give one that was built", str(file)))
+            cause = "is not a SIF file" if file.exists() else "does not exist"
+            raise UserError(Problem(cause, "give one that was built", str(file)))
         return dict(json.loads(result.output)["data"]["attributes"].get("labels", {}))
 
     def inside(

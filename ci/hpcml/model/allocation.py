@@ -12,6 +12,7 @@ from hpcml.model.site import Site
 
 DEFAULT_MINUTES = 60
 #: The launcher's line follows from what these say, so --option must not change them.
+_MEMORY = ("mem", "mem-per-cpu", "mem-per-gpu")
 _DERIVED = {
     "slurm": {
         "--nodes": "N nodes",
@@ -113,6 +114,8 @@ def allocate(site_name: str, site: Site, wish: Wish) -> Allocation:
     whole = 0 < gpus == per_node
     near = node.cores_by_gpu if whole and tasks == gpus and not partition.cores else []
     masked = bool(near) and scheduler.launcher == "srun"
+    # Slurm refuses --mem beside --mem-per-cpu or --mem-per-gpu.
+    memory = None if any(_option_name(one) in _MEMORY for one in wish.options) else node.memory_gb
     return Allocation(
         scheduler=scheduler,
         name=wish.name,
@@ -124,7 +127,7 @@ def allocate(site_name: str, site: Site, wish: Wish) -> Allocation:
         gpus=gpus,
         tasks=tasks,
         cpus_per_task=cpus,
-        memory_gb=node.memory_gb * part[0] // part[1] if node.memory_gb and part else None,
+        memory_gb=memory * part[0] // part[1] if memory and part else None,
         whole=whole,
         # A mask names cores of the node, so the job must own them all.
         exclusive=(masked and not partition.whole_nodes)

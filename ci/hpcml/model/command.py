@@ -1,7 +1,7 @@
 """What a user's command is, as far as a job must know."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
@@ -10,6 +10,9 @@ from hpcml.model.errors import Problem, UserError
 TORCHRUN, ACCELERATE = "torchrun", "accelerate launch"
 _MODULES = {"torch.distributed.run": TORCHRUN, "accelerate.commands.launch": ACCELERATE}
 _IN_SHELL_CODE = re.compile(r"(?:^|[\s;&|(/])(torchrun|accelerate +launch)\s")
+#: In braces only a name will do, since Hydra's own ${a.b} and ${env:A} must arrive as text.
+_VARIABLE = re.compile(r"\$(?:[A-Z_][A-Z\d_]+\b|\{[A-Z_][A-Z\d_]+\})")
+_SHELLS = ("bash", "sh", "zsh")
 _LAUNCHERS = ("horovodrun", "jsrun", "lrun", "mpiexec", "mpirun", "srun")
 
 
@@ -39,9 +42,29 @@ def spawner(command: Sequence[str]) -> Spawner | None:
     first = next((n for n, word in enumerate(rest) if not word.startswith("-")), 0)
     if first and program.startswith("python") and rest[first - 1] == "-m":
         return Spawner(_MODULES[rest[first]], at + first + 2) if rest[first] in _MODULES else None
-    if first and program in ("bash", "sh") and (found := _IN_SHELL_CODE.search(rest[first])):
+    if first and program in _SHELLS and (found := _IN_SHELL_CODE.search(rest[first])):
         return Spawner(" ".join(found[1].split()), None)
     return None
+
+
+def doubts(command: Sequence[str], *, has_torch: bool) -> Iterator[str]:
+    """What would fail only after the wait in the queue, if it is what it seems."""
+    at = _start(command)
+    program, found = command[at], spawner(command)
+    if program.endswith(".py") and "/" not in program:
+        yield f"{program} would be looked for on PATH; write `-- python {program}`"
+    if PurePath(program).name == "deepspeed":
+        yield "each task would start deepspeed's launcher; start the script with torchrun instead"
+    if found and not has_torch:
+        yield f"{found.name} is PyTorch's, which this stack lacks; start the script with python"
+    if found and found.name == ACCELERATE and found.options is None:
+        yield (
+            "inside shell code, give accelerate launch its --num_machines, --num_processes, "
+            "--machine_rank and --main_process_ip, or each node trains alone"
+        )
+    is_code = any(PurePath(word).name in _SHELLS for word in command[:-1])
+    if not is_code and (name := _VARIABLE.search(" ".join(command))):
+        yield f"{name[0]} arrives as that text; for its value, write `-- bash -c '...'`"
 
 
 def require_runnable(command: Sequence[str]) -> None:

@@ -89,12 +89,14 @@ class Host:
     hosting: Hosting
 
     def is_meant_for(self, image: Image) -> bool:
+        return self.has_hardware_of(image) and self.site.containers != "none"
+
+    def has_hardware_of(self, image: Image) -> bool:
         def kind(site: Site) -> tuple[object, ...]:
             return site.cpu.family, site.gpu and site.gpu.runtime, site.fabric and site.fabric.kind
 
         gpus = [set(site.gpu.arch if site.gpu else ()) for site in (self.site, image)]
-        alike = kind(image) == kind(self.site) and gpus[0] <= gpus[1]
-        return alike and self.site.containers != "none"
+        return kind(image) == kind(self.site) and gpus[0] <= gpus[1]
 
     def path(self, written: str) -> str:
         return re.sub(r"^\{(.+)\}", lambda found: self.site.externals[found[1]].place, written)

@@ -113,6 +113,11 @@ class Gpu(Model):
     per_node: PositiveInt
     driver: Numeric | None = None
 
+    @property
+    def targets(self) -> list[str]:
+        """As their makers write them."""
+        return [f"sm_{one}" if self.runtime == "cuda" else one for one in self.arch]
+
 
 class Fabric(Model):
     kind: Annotated[str, one_of("slingshot", "infiniband", "ethernet")]

@@ -38,13 +38,13 @@ def cross_problems(
         fix = "remove it, and give Spack a source mirror"
         cause = f"only the site '{LOCAL}' has an offline mode, and those in a team's folder"
         yield site.problem(("offline",), cause, fix)
-    yield from _external_problems(site)
     yield from _place_problems(site)
     yield from _hardware_problems(site)
     yield from _wiring_problems(site)
     yield from source_problems(site)
     yield from _mix_ups(site)
     if complete:  # or the key may be in a platform that could not be read
+        yield from _external_problems(site)
         yield from _unverified_problems(site)
 
 

@@ -130,6 +130,8 @@ def main() -> None:
     open_to_the_host(compiled, folder / Path(OWN).name)
     for prefix in prefixes:
         stand_alone(prefix)
+    # An image is read-only, and a Dockerfile that starts from it may use pip.
+    Path(environment.default_view.root, "pip.conf").unlink(missing_ok=True)
     # Spack's logs hold the variables of the build, and with them the proxy and the index.
     for prefix in [*prefixes, Path(environment.default_view.root)]:
         shutil.rmtree(prefix / ".spack", ignore_errors=True)

@@ -2,6 +2,7 @@
 
 import datetime
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,6 +30,8 @@ def write(
     done = _render(project, name, kind, console)
     if output:
         files.publish({output: done.text})
+        if kind == "pylock" and not re.fullmatch(r"pylock(\.[^.]+)?\.toml", output.name):
+            console.say("Note: installers want the name pylock.toml or pylock.NAME.toml")
     return done
 
 

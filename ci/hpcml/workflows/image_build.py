@@ -15,7 +15,7 @@ from hpcml.model.findings import Report
 from hpcml.model.image import DEFINITION, DOCKERFILE, default_tag, require_reference
 from hpcml.model.lock import Lock
 from hpcml.model.project import Project
-from hpcml.workflows import check, machine
+from hpcml.workflows import check, image_check, machine
 from hpcml.workflows.console import Console
 
 #: Spack's own recipes that download nothing.
@@ -50,7 +50,7 @@ class Built:
 
 
 def build(project: Project, request: Request, console: Console) -> Built:
-    (env,) = project.images([request.name])
+    env = image_check.named(project, request.name)
     choices = [request.engine] if request.engine else engines.OCI + engines.SIF
     engine = engines.find(choices, "building an image")
     from_definition = engine in engines.SIF
@@ -130,10 +130,13 @@ def _sif_bases(bases: dict[str, str], console: Console) -> dict[str, str]:
         if found or base.endswith((".sif", ".tar")):
             kind = "localimage" if base.endswith(".sif") else "docker-archive"
             kind, path = (found[1], Path(found[2])) if found else (kind, Path(base))
-            if not path.is_file() or not re.fullmatch(r"[\w/.+-]+", str(path.absolute())):
-                cause = "is not a file whose path has only letters, digits and . + - _"
-                raise UserError(Problem(cause, "correct --base", str(path.absolute())))
-            source, digest = str(path.absolute()), f"sha256:{files.checksum(path)}"
+            source = str(path.absolute())
+            if not path.is_file():
+                raise UserError(Problem("there is no such file", "correct --base", source))
+            if not re.fullmatch(r"[\w/.+-]+", source):
+                fix = "move it to a path of only letters, digits and . + - _"
+                raise UserError(Problem("cannot be named in a definition", fix, source))
+            digest = f"sha256:{files.checksum(path)}"
         elif base.startswith("localhost/"):
             fix = f"run `podman save -o base.tar {base}`, and give --base base.tar"
             raise UserError(Problem(f"{base} is in another engine's storage", fix))

@@ -10,6 +10,7 @@ from hpcml.model.hosting import Host
 from hpcml.model.layout import hosting_file
 from hpcml.model.lock import Lock
 from hpcml.model.project import Project
+from hpcml.model.site import LOCAL
 from hpcml.model.software import Container
 
 
@@ -21,32 +22,54 @@ def findings(project: Project, env: Environment, lock: Lock) -> Iterator[Finding
     names = [f"{one.name}-{env.stack_name}" for one in hosts if env.stack_name in one.site.stacks]
     alike = [one for one in map(project.environment, names) if one.line_name == env.line_name]
     yield from parity.findings(env, alike)
-    meant = [host for host in hosts if host.is_meant_for(env.image)]
+    meant = [host for host in hosts if host.has_hardware_of(env.image)]
     for host in meant:
         yield from hosting.findings(env, lock, host, project.drivers(), host.hosting.offered)
     if env.site.gpu and not meant:
         message = "it was held against no driver: no site here has its GPUs and fabric"
-        yield Finding("gpu-driver-too-old", "note", env.name, message, "add your site")
+        yield Finding("not-checked", "note", env.name, message, "add your site")
 
 
 def on_site(project: Project, env: Environment, host: Host, design: str | None) -> list[Finding]:
     """With no design: all that the site offers."""
-    if host.site.containers == "none":
-        fix = "set `containers` to singularity or apptainer"
-        raise UserError(Problem("the site runs no containers", fix, project.shown(host.name)))
     if (lock := env.lock()) is None:
         raise UserError(Problem(f"{env.name} has no lock", f"run `hpcml image recipe {env.name}`"))
     designs = [design] if design else list(host.hosting.offered)
     return list(hosting.findings(env, lock, host, project.drivers(), designs))
 
 
+def meant(project: Project, host: Host | None, stack: str) -> str | None:
+    """The image of a stack for a site, or with none for the CPU."""
+    images = (env for env in project.images(project.image_names()) if env.stack_name == stack)
+    fit = (env for env in images if (host.is_meant_for(env.image) if host else not env.site.gpu))
+    return next((env.name for env in fit), None)
+
+
+def named(project: Project, name: str) -> Environment:
+    """For a command that takes an image, and may be given an environment."""
+    if name not in project.image_names() and name in project.environment_names():
+        site, stack = project.locate(name)
+        image = meant(project, None if site == LOCAL else project.host(site), stack)
+        fix = f"the image for it is {image}" if image else "no image is meant for it"
+        raise UserError(Problem(f"{name} is an environment, not an image", fix))
+    return project.images([name])[0]
+
+
 def container(project: Project, env: Environment, host: Host, design: str) -> Container:
     """The image on the site, if it would work there."""
+    if host.site.containers == "none":
+        cause = (
+            "names neither Singularity nor Apptainer, the only two for which hpcml writes scripts"
+        )
+        fix = "set `containers`, if the site has one; `hpcml check --site` works without"
+        raise UserError(Problem(cause, fix, project.shown(host.name)))
     if design not in host.hosting.offered:
         cause = f"{host.name} does not offer the design {design}"
         file = project.shown(host.name, hosting_file(host.name))
         raise UserError(Problem(cause, "add it under `designs`", file))
     if errors := Report.of([], on_site(project, env, host, design)).errors:
         faults = "".join(f"\n  {one.kind}: {one.message}; {one.fix}" for one in errors)
+        if (other := meant(project, host, env.stack_name)) not in (None, env.name):
+            faults += f"\n{other} is meant for {host.name}"
         raise StepError(f"{env.name} would not work on {host.name}:{faults}")
     return Container(env, host, design)

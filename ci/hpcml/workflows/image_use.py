@@ -35,7 +35,7 @@ class Pushed:
 
 
 def push(project: Project, request: Push, console: Console) -> Pushed:
-    (env,) = project.images([request.name])
+    env = image_check.named(project, request.name)
     target = re.sub(r"^(docker|oras)://", "", request.target)
     require_reference(target, "the destination", digest=False)
     # Or the engine would choose a public registry.
@@ -79,5 +79,5 @@ def _version(env: Environment, source: str, labels: dict[str, str], console: Con
 
 
 def launcher(project: Project, name: str, site: str, design: str) -> str:
-    (env,) = project.images([name])
+    env = image_check.named(project, name)
     return script.render(image_check.container(project, env, project.host(site), design))

@@ -110,8 +110,7 @@ def environment(project: Project, request: Request, console: Console) -> Outcome
         _record(env)
     else:
         with_spack(env, spack, console)
-    activation.changes(project, env, console, again=True)
-    written = _module(project, env, console)
+    written = for_use(project, env, console)
     if request.group:
         store.share(_shared(env, spack.survey(env.name).store), store.group_number(request.group))
     return Outcome(env, report, module=written, cache=used)
@@ -189,8 +188,9 @@ def _heed(report: Report, console: Console) -> None:
         console.say(line[0].upper() + line[1:])
 
 
-def _module(project: Project, env: Environment, console: Console) -> Written | None:
-    """The install stands without it."""
+def for_use(project: Project, env: Environment, console: Console) -> Written | None:
+    """Writes the activation's script, and the module. The install stands without the latter."""
+    activation.changes(project, env, console, again=True)
     try:
         return module.write(
             project, software.find(project, software.Choice(env.name), console), console

@@ -8,7 +8,7 @@ from hpcml.external import scheduler
 from hpcml.generate import job as script
 from hpcml.model import walltime
 from hpcml.model.allocation import Allocation, Wish, allocate
-from hpcml.model.command import ACCELERATE, require_runnable, spawner
+from hpcml.model.command import doubts, require_runnable, spawner
 from hpcml.model.errors import Problem, UserError, suggest
 from hpcml.model.mpi import pmi_of
 from hpcml.model.pins import spack_name
@@ -50,11 +50,11 @@ def write(
             cause = f"{found.name} starts a process for each GPU itself"
             raise UserError(Problem(cause, "leave out --tasks-per-node, or start python instead"))
         wish = replace(wish, tasks_per_node=1)
-        if found.name == ACCELERATE and found.options is None:
-            console.say(
-                "Warning: inside shell code, give accelerate launch its --num_machines, "
-                "--num_processes, --machine_rank and --main_process_ip, or each node trains alone"
-            )
+    added = software.extension.record.packages if software.extension else {}
+    lock = software.env.lock()
+    has_torch = lock is None or bool(lock.named("py-torch")) or "torch" in added
+    for doubt in doubts(command, has_torch=has_torch):
+        console.say(f"Warning: {doubt}")
     job = allocation(software.site_name, software.site, wish, console, submit=submit)
     if job.gpus and software.env.site.gpu is None:
         console.say(f"Warning: {software.env.name} is for CPUs, so the job's GPUs would be idle")

@@ -34,7 +34,7 @@ def _gpu(site: Site, lock: Lock | None) -> str:
         return "CPU"
     runtime = site.gpu.runtime
     inside = bundled.toolkits(lock, runtime) if lock else set()
-    return f"{','.join(site.gpu.arch)}, {runtime} {max(inside, default=site.version(runtime))}"
+    return f"{','.join(site.gpu.targets)}, {runtime} {max(inside, default=site.version(runtime))}"
 
 
 def _summary(env: Environment) -> dict[str, Any]:

@@ -72,7 +72,7 @@ def _cells(project: Project) -> Iterator[_Cell]:
 def _gpus(env: Environment) -> str:
     if (gpu := env.site.gpu) is None:
         return "none"
-    return ", ".join(f"sm_{arch}" if gpu.runtime == "cuda" else arch for arch in gpu.arch)
+    return ", ".join(gpu.targets)
 
 
 def _ran(project: Project, trial: Trial, how: str) -> str:

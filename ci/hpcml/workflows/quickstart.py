@@ -13,6 +13,7 @@ from hpcml.model.project import Project
 from hpcml.model.site import LOCAL
 from hpcml.workflows import check, install, lock, machine, without_spack
 from hpcml.workflows.console import Console
+from hpcml.workflows.module import Written
 
 ENVIRONMENT = f"{LOCAL}-jax"
 RANKS = 2
@@ -25,6 +26,7 @@ class Outcome:
     #: The virtual environment that pip filled; None if Spack did the install.
     venv: Path | None
     output: str
+    module: Written | None
 
 
 def run(project: Project, console: Console) -> Outcome:
@@ -37,15 +39,16 @@ def run(project: Project, console: Console) -> Outcome:
     env = project.environment(ENVIRONMENT)
 
     console.say(f"[3/4] Installing the {env.stack_name} stack")
-    venv = None
+    venv = module = None
     if spack:
         lock.update(project, env, console)
         install.with_spack(env, spack, console)
+        module = install.for_use(project, env, console)
     else:
         venv = without_spack.install(env, console)
 
     with console.working(f"[4/4] Running {env.stack.example[0]} on {RANKS} MPI ranks"):
-        return Outcome(env, venv, _run_example(env, spack, venv))
+        return Outcome(env, venv, _run_example(env, spack, venv), module)
 
 
 def _verdict(project: Project) -> str:

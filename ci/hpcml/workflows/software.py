@@ -95,10 +95,11 @@ def _in_image(project: Project, choice: Choice, given: str, console: Console) ->
 
 
 def _meant(project: Project, host: Host | None, stack: str) -> str:
+    from hpcml.workflows import image_check
+
+    if name := image_check.meant(project, host, stack):
+        return name
     images = [env for env in project.images(project.image_names()) if env.stack_name == stack]
-    for env in images:
-        if host.is_meant_for(env.image) if host else env.site.gpu is None:
-            return env.name
     cause = f"no image of {stack} is meant for {host.name if host else 'the CPU'}"
     fix = f"name one of {', '.join(env.name for env in images)} with --image"
     raise UserError(Problem(cause, fix if images else "define one in containers/images"))

@@ -19,7 +19,7 @@ def facts(site: Site) -> dict[str, str]:
     versions = {name: site.version(name) for name in (site.mpi, "libfabric", "rocm", "cuda")}
     partitions = scheduler.partitions if scheduler else {}
     found = {
-        "arch": gpu and ", ".join(f"sm_{one}" if one[0].isdigit() else one for one in gpu.arch),
+        "arch": gpu and ", ".join(gpu.targets),
         "gpus": gpu and gpu.per_node,
         "driver": gpu and gpu.driver,
         "toolkit": gpu and versions[gpu.runtime] and f"{gpu.runtime} {versions[gpu.runtime]}",

@@ -37,10 +37,17 @@ rules:
     message: the target of {packages} is {target}, which the {cpus} compute nodes cannot run
     fix: require target={right} for all packages
     source: &target https://github.com/spack/spack/issues/46198
+  cpu-other-family:
+    kind: cpu-target-too-new
+    severity: error
+    finds: A package is for another family of CPUs.
+    message: the target of {packages} is {target}, which is {family}, and {site} is {own}
+    fix: take a lock or image for {own}, or solve one with target={right}
+    source: *target
   cpu-not-on-login:
     kind: cpu-target-too-new
     severity: note
-    finds: Only the compute nodes can.
+    finds: Only the compute nodes can run a package's target.
     message: the target of {packages} is {target}, which the {cpus} login nodes cannot run
     fix: build on a compute node, or require target={right} for all packages
     source: *target

@@ -9,13 +9,14 @@ import configparser
 import html
 import os
 import re
+from pathlib import Path
 from typing import Any, Dict, List, Optional
 from urllib.parse import unquote, urldefrag, urljoin
 
 from spack_repo.builtin.packages.py_pip.package import PyPip as UpstreamPip
 
 import spack.util.web
-from spack.package import PackageBase, SpackError, tty
+from spack.package import PackageBase, SpackError, run_after, tty
 
 
 def _pip_files() -> List[str]:
@@ -97,3 +98,12 @@ class FromIndex(PackageBase):
         if errors and not found:
             tty.warn("cannot read the package index", *errors)
         return found
+
+    @run_after("install")
+    def forget_the_stage(self) -> None:
+        """pip records the file that it installed, and `pip freeze` gives that for the version."""
+        for origin in Path(self.prefix).glob("lib*/*/site-packages/*.dist-info/direct_url.json"):
+            origin.unlink()
+            record, entry = origin.with_name("RECORD"), b".dist-info/direct_url.json,"
+            lines = record.read_bytes().splitlines(keepends=True)
+            record.write_bytes(b"".join(line for line in lines if entry not in line))
