@@ -138,9 +138,8 @@ def through_a_registry(clone, name, folder):
     with container_rig.registry(folder) as address:
         target = f"{address}/team/{name}"
         pushed = clone.hpcml("image", "push", name, target, "--insecure", "--json").ok().json
-        assert (
-            pushed["reference"] == f"{target}:{clone.project.environment(name).lock().digest[:12]}"
-        )
+        version = clone.project.environment(name).lock().digest[:12]
+        assert re.fullmatch(rf"{target}:{version}-\w{{8}}", pushed["reference"])
         elsewhere = ["buildah", f"--root={folder}/pulled", f"--runroot={folder}/pulled-run"]
         source = f"{target}@{pushed['digest']}"
         container = run(*elsewhere, "from", "--quiet", "--tls-verify=false", source)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 
 import pytest
@@ -78,6 +79,30 @@ def test_a_moved_venv_is_refused_until_it_is_mended(stack, tmp_path):
     stack.hpcml("module", "lumi-jax", "--extension=new").refused("was moved", "hpcml extend")
     assert len(stack.hpcml("extend", "lumi-jax", "-o", "new", "--json").ok().json["runs"]) == 1
     stack.shell(use).ok()
+
+
+def test_the_listing_follows_pip_by_hand(stack, index):
+    publish(index, "more")
+    stack.hpcml("extend", "lumi-jax", "greet").ok()
+    pip = f"{os.getcwd()}/lumi-jax-extension/bin/python -m pip"
+    stack.shell(f"{pip} uninstall --yes greet && {pip} install more").ok()
+    assert stack.hpcml("extend", "lumi-jax", "--json").ok().json["packages"] == {"more": "1.0"}
+
+
+def test_another_extension_than_the_active_one_is_noted(stack, monkeypatch):
+    assert "active" not in stack.hpcml("extend", "lumi-jax", "greet", "-o", "a").ok().err
+    monkeypatch.setenv("VIRTUAL_ENV", os.path.abspath("a"))
+    assert "for the active extension, add --output" in stack.hpcml("extend", "lumi-jax").err
+
+
+def test_each_line_of_a_frozen_file_that_cannot_hold_is_named(stack, tmp_path):
+    lines = ["greet==1.0", "JAX==0.9.0  # ours", "mpi4py==3.1.6 \\", "  --hash=sha256:" + "0" * 64]
+    lines += ["six @ file:///no/such/work", "numpy>=1", "scipy<1; python_version<'3'", "wheel<0.1"]
+    (tmp_path / "work/frozen.txt").write_text("\n".join(lines))
+    ran = stack.hpcml("extend", "lumi-jax", "-r", "frozen.txt")
+    ran.refused("has jax 0.5.0", "has mpi4py 4.1.2", "pip list --format=freeze")
+    assert re.findall(r"hpcml: frozen.txt:(\d)", ran.err) == ["2", "3", "5"]
+    stack.hpcml("extend", "lumi-jax", "frozen.txt").refused("put -r before it")
 
 
 def test_an_editable_package_follows_its_folder(stack, index, tmp_path):

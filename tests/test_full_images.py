@@ -129,7 +129,7 @@ def from_the_definition(clone, secrets, folder):
         words = ["image", "push", "cpu-jax", f"{address}/sif/cpu-jax", "--insecure", "--sif", sif]
         pushed = clone.hpcml(*words).ok().out.strip()
         run("apptainer", "pull", "--no-https", "--disable-cache", folder / "pulled.sif", pushed)
-    assert re.fullmatch(r"oras://.+/sif/cpu-jax:\w{12}-sif", pushed)
+    assert re.fullmatch(r"oras://.+/sif/cpu-jax:\w{12}-\w{8}-sif", pushed)
     yield image_trials.two_ranks(clone, "cpu-jax", f"apptainer exec {folder}/pulled.sif")
 
 

@@ -87,6 +87,21 @@ def test_a_site_that_cannot_run_an_image_does_not_stop_its_build(images, program
     ran.refused("Note: rocm-cxi-jax on lumi: driver 6.0 refuses", "has no image localhost/none")
 
 
+def test_other_content_gets_another_tag(images, programs):
+    labels = {"org.opencontainers.image.title": "cpu-jax", "hpcml.lock.digest": "1" * 64}
+    for digit in "ab":
+        stored = json.dumps([{"Digest": f"sha256:{digit * 64}", "Config": {"Labels": labels}}])
+        programs(podman=f"case $1 in image) echo '{stored}';; push) echo x >\"${{2#*=}}\";; esac")
+        ran = images.hpcml("image", "push", "cpu-jax", "registry.example.org/a").ok()
+        assert ran.out == f"registry.example.org/a:{'1' * 12}-{digit * 8}\n"
+        assert "was built from another lock" in ran.err
+
+
+def test_a_registry_without_tls_is_the_cause():
+    said = 'Error: Get "https://127.0.0.1:1/v2/": http: server gave HTTP response to HTTPS client'
+    assert "--insecure" in engines.cause([said], "")
+
+
 def test_the_wrong_base_is_the_cause():
     lines = [
         "==> Error: /build/framework was solved for another machine; nothing was installed",

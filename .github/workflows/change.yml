@@ -106,7 +106,7 @@ jobs:
         with:
           persist-credentials: false
       # As root, since that is how the builds have been tried.
-      - run: sudo ./hpcml image build "$HPCML_CI_NAME"
+      - run: sudo --preserve-env=http_proxy,https_proxy,no_proxy,PIP_INDEX_URL,PIP_CERT ./hpcml image build "$HPCML_CI_NAME"
         env:
           HPCML_CI_NAME: ${{ matrix.name }}
 

@@ -1,11 +1,17 @@
 """Would these packages undo the stack that they lie on?"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from urllib.parse import unquote
+
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
 
 from hpcml.model.environment import Environment
 from hpcml.model.errors import Problem
 from hpcml.model.extension import Outcome
+from hpcml.model.pins import spack_name
 
 #: Names that careless wheels install, and that nothing imports.
 _LITTER = frozenset({"benchmarks", "docs", "examples", "scripts", "test", "tests"})
@@ -38,6 +44,29 @@ def problems(env: Environment, outcome: Outcome) -> Iterator[Problem]:
         for vendor, pattern in _OF_VENDOR.items():
             if runtime not in (None, vendor) and re.fullmatch(pattern, name):
                 yield Problem(f"{what} is for {vendor}, and {env.name} for {runtime}", _WITHOUT)
+
+
+def frozen_elsewhere(env: Environment, texts: Mapping[str, str]) -> Iterator[Problem]:
+    """The lines of requirements files that pip must refuse. It stops at the first."""
+    pins, lock = env.pins(), env.lock()
+    versions = {name: pin.version for name, pin in pins.wheels.items()} if pins else {}
+    running = {node.name for node in lock.at_run_time} if lock else set()
+    for file, text in texts.items():
+        for number, line in enumerate(text.splitlines(), 1):
+            try:
+                wanted = Requirement(re.split(r"\s+(?:#|--|\\$)", line.strip())[0])
+            except InvalidRequirement:
+                continue  # such as an option
+            if wanted.marker:
+                continue  # it is judged by the stack's Python
+            name, address = canonicalize_name(wanted.name), wanted.url or ""
+            version = spack_name(name) in running and (versions | env.line.compiled).get(name)
+            if address.startswith("file:///") and not Path(unquote(address[7:])).exists():
+                fix = "where the file came from, write it with `pip list --format=freeze`"
+                yield Problem(f"{name} is to come from a path that is not here", fix, file, number)
+            elif version and not wanted.specifier.contains(version, prereleases=True):
+                cause = f"you asked for {wanted}, and {env.name} has {name} {version}, which stays"
+                yield Problem(cause, "drop that version", file, number)
 
 
 def clash(env: Environment, said: str) -> list[Problem]:

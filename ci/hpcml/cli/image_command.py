@@ -42,7 +42,7 @@ def _build(project: Project, arguments: Namespace) -> Result:
 def _push(project: Project, arguments: Namespace) -> Result:
     request = image_use.Push(**_values(image_use.Push, arguments))
     pushed = image_use.push(project, request, Terminal())
-    return asdict(pushed), ["@".join(filter(None, [pushed.reference, pushed.digest]))]
+    return asdict(pushed), [pushed.reference]
 
 
 def _launcher(project: Project, arguments: Namespace) -> Result:

@@ -40,7 +40,11 @@ def add_to(parser: ArgumentParser) -> None:
     add("--final-base", metavar="IMAGE", help="start the final stage from this one")
 
     add = sub["push"].add_argument
-    add("target", metavar="REGISTRY/REPOSITORY[:TAG]", help="default tag: the lock's digest")
+    add(
+        "target",
+        metavar="REGISTRY/REPOSITORY[:TAG]",
+        help="default tag: from the lock and the content",
+    )
     add("--sif", metavar="FILE", type=Path, help="push this SIF, by ORAS")
     add("--insecure", action="store_true", help="allow a registry that has no TLS")
 

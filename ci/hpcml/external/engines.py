@@ -74,6 +74,8 @@ def cause(lines: list[str], room: str) -> str:
     text = "\n".join(lines)
     if _FULL.search(text):
         return f"a disk is full; make room in {room}"
+    if "server gave HTTP response to HTTPS client" in text:
+        return "the registry has no TLS; for a push, allow that with --insecure"
     if facts := _WRONG_BASE.findall(text):
         return f"the base is not what the lock was solved for ({facts[0]}); use another base"
     for pattern in _CAUSES:

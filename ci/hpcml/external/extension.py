@@ -5,8 +5,11 @@ import os
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from importlib import metadata
 from pathlib import Path
 from urllib.parse import unquote
+
+from packaging.utils import canonicalize_name
 
 from hpcml.external import build_settings, engines, index, process, sif
 from hpcml.external.spack import PAYLOADS
@@ -91,6 +94,13 @@ class Pip:
         if not process.follow(command, keep, env=env):
             raise PipError(said)
         return Outcome.model_validate_json((self.scratch / "outcome.json").read_bytes())
+
+
+def held(venv: Path) -> dict[str, str]:
+    """Its packages now, since pip by hand may have changed them."""
+    found = metadata.distributions(path=list(map(str, venv.glob("lib/python*/site-packages"))))
+    named = ((one.metadata["Name"], one.version) for one in found)
+    return dict(sorted((canonicalize_name(name), version) for name, version in named if name))
 
 
 def _path(word: str) -> Path:

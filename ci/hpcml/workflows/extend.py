@@ -1,9 +1,10 @@
 """`hpcml extend`"""
 
 import datetime
+import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hpcml.checks import extension as rules
@@ -72,13 +73,16 @@ def extend(project: Project, request: Request, console: Console) -> Extended:
     _require_words(request)
     software = finding.find(project, finding.Choice(request.name, request.image), console)
     kind, path = _destination(request, software)
+    active = Path(os.environ.get("VIRTUAL_ENV") or path).resolve()
+    if not (request.output or software.sif) and active != path and (active / RECORD).is_file():
+        console.say(f"Note: this is {path}; for the active extension, add --output {active}")
     with files.exclusive(path.parent):
         old = finding.extension_at(software, path, console) if path.exists() else None
         if old and request.kind not in (None, old.kind):
             cause = f"is of the kind {old.kind}, not {request.kind}"
             raise UserError(Problem(cause, "give another --output", str(path)))
         if old and not old.moved and not request.requested:
-            return Extended(software, old, {})
+            return Extended(software, _as_it_is(old), {})
         if not old and not request.requested:
             raise UserError(
                 Problem("there is nothing to install", "name a package, or give -r FILE")
@@ -94,7 +98,8 @@ def extend(project: Project, request: Request, console: Console) -> Extended:
             try:
                 record = work.in_image(pip) if software.sif else work.on_bare_metal(project, pip)
             except tools.PipError as error:
-                if clashes := rules.clash(software.env, error.said):
+                frozen = list(rules.frozen_elsewhere(software.env, _texts(request)))
+                if clashes := frozen or rules.clash(software.env, error.said):
                     raise UserError(*clashes) from error
                 if found := re.search(r"ERROR: (Invalid requirement: '.*?')", error.said):
                     raise UserError(Problem(found[1], "write it like optax==0.2.4")) from error
@@ -103,9 +108,20 @@ def extend(project: Project, request: Request, console: Console) -> Extended:
     return Extended(software, Extension(work.kind, path, record), installed)
 
 
-def _has_editable(request: Request) -> bool:
+def _as_it_is(extension: Extension) -> Extension:
+    if extension.kind != VENV:
+        return extension
+    record = extension.record.model_copy(update={"packages": tools.held(extension.path)})
+    return replace(extension, record=record)
+
+
+def _texts(request: Request) -> dict[str, str]:
     """It also refuses a file that is no text, on which pip would end in a traceback."""
-    texts = [read_text(one, str(one)) for one in request.requirements]
+    return {str(one): read_text(one, str(one)) for one in request.requirements}
+
+
+def _has_editable(request: Request) -> bool:
+    texts = _texts(request).values()
     return bool(request.editable) or any(re.search(r"(?m)^[ \t]*(-e|--editable)", t) for t in texts)
 
 
@@ -115,6 +131,8 @@ def _require_words(request: Request) -> None:
             raise UserError(
                 Problem(f"{word!r} is not a package", "pip's options can go in -r FILE")
             )
+        if word.endswith(".txt") and os.path.isfile(word):
+            raise UserError(Problem("is a file, not a package", "put -r before it", word))
     for file in request.requirements:
         if not file.is_file():
             raise UserError(Problem("is not a file", "correct -r", str(file)))

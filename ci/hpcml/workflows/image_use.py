@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from hpcml.external import engines
+from hpcml.external import engines, files
 from hpcml.external.oci import OciEngine
 from hpcml.external.sif import SifEngine
 from hpcml.generate import launcher as script
@@ -49,9 +49,8 @@ def push(project: Project, request: Push, console: Console) -> Pushed:
     engine = engines.find([request.engine] if request.engine else choices, "pushing this image")
     if request.sif:
         sif = SifEngine(engine, console.say)
-        # Under the same tag it would replace the image that podman and Docker pull.
         version = _version(env, str(request.sif), sif.labels(request.sif), console)
-        target = _tagged(target, f"{version}-sif")
+        target = _tagged(target, version, files.checksum(request.sif), "sif")
         sif.push(request.sif, target, insecure=request.insecure)
         return Pushed(env.name, f"oras://{target}", None)
     oci = OciEngine(engine, console.say)
@@ -59,11 +58,13 @@ def push(project: Project, request: Push, console: Console) -> Pushed:
     if (stored := oci.inspect(tag)) is None:
         fix = f"run `hpcml image build {env.name}`, or give --tag, --engine or --sif"
         raise UserError(Problem(f"{engine} has no image {tag}", fix))
-    target = _tagged(target, _version(env, tag, stored.labels, console))
+    target = _tagged(target, _version(env, tag, stored.labels, console), stored.digest)
     return Pushed(env.name, target, oci.push(tag, target, insecure=request.insecure))
 
 
-def _tagged(target: str, default: str) -> str:
+def _tagged(target: str, version: str, content: str, *ending: str) -> str:
+    """Images of one lock may differ, and none is to replace another unasked."""
+    default = "-".join([version, content.removeprefix("sha256:")[:8], *ending])
     return target if ":" in target.rpartition("/")[2] else f"{target}:{default}"
 
 

@@ -88,7 +88,7 @@ rules:
     severity: note
     finds: An image has an older glibc than the host, and takes nothing from it.
     message: the image serves glibc {have}, and {site} has {host}, so libraries that are bound in may not load
-    fix: bind none, and leave out --rocm; or use a base with glibc {host}
+    fix: bind none, nor use --rocm, which binds some; or use a base with glibc {host}
     source:
       - https://github.com/apptainer/apptainer/pull/2606
       - https://github.com/apptainer/apptainer/issues/3041
