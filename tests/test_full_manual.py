@@ -8,6 +8,7 @@ import re
 import shutil
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -39,7 +40,7 @@ LAST = ["docs/binaries.md", "docs/install.md", "docs/supply.md"]
 
 def stand_ins(scratch, registry):
     return {
-        r"\b(lumi|saga)-(jax|tensorflow)\b(?!/)": "local-jax",
+        r"(?<!--site saga )\b(lumi|saga)-(jax|tensorflow)\b(?!/)": "local-jax",
         r"launcher rocm-cxi-jax --site lumi": "launcher cpu-jax --site local",
         r"--site lumi (?=train\.|--here)": "--site local ",
         r"(rocm-cxi-jax|train)\.sif": "cpu-jax.sif",
@@ -53,8 +54,9 @@ def stand_ins(scratch, registry):
         r"build cpu-jax (--base \S+ )?": f"build cpu-jax --base {container_rig.BASE} --force ",
         r"(push \S+) registry\.example\.org(\S+)": rf"\1 {registry}\2:TAG --insecure",
         r"pull (\S+) docker://registry\.example\.org": f"pull --no-https a.sif docker://{registry}",
-        r"^(\./hpcml diagnose .*)": r"\1 || test $? = 1",
-        r"^(\./hpcml export .* && )": r"python3 -m venv --clear v && . v/bin/activate && \1",
+        r"(\./hpcml diagnose .*)": r"\1 || test $? = 1",
+        r"^(\./hpcml export .*)( && )": r"python3 -m venv --clear v && . v/bin/activate\2\1 --force\2",
+        r"&& reframe ": f"&& {sys.executable} {Path(sys.executable).with_name('reframe')} ",
     }
 
 
@@ -77,12 +79,15 @@ def unfinished_jobs(cluster):
 
 def test_each_page_runs_as_written(rig, tmp_path, monkeypatch):
     rig.compile_quickly()
-    for part in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
+    for part in ("pyproject.toml", "README.md", "LICENSE", "MANIFEST.in", *ROOT.glob(".*ignore")):
         shutil.copy(ROOT / part, rig.root)
-    (rig.root / "docs").mkdir()
+    shutil.copy(ROOT / ".gitlab-ci.yml", rig.root)
+    for part in (".ci", ".github", "docs", "tests"):
+        shutil.copytree(ROOT / part, rig.root / part)
     rig.write("train.py", "import jax, mpi4jax\n")
     rig.write("requirements.txt", "einops\n")
     rig.write("slurm-1234.out", log_samples.FIRES["gtl-absent"])
+    monkeypatch.setenv("CFLAGS", "-O0 -g0")
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("PATH", f"{os.environ['PATH']}:{os.path.dirname(sys.executable)}")
     monkeypatch.setenv("APPTAINER_MKSQUASHFS_ARGS", "-comp zstd -Xcompression-level 1")

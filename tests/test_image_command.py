@@ -172,6 +172,11 @@ def test_a_launcher_binds_and_keeps_text(images, tmp_path, programs, monkeypatch
     images.shell(start, program="/bin/sh").refused(f"{data} is not on this node")
 
 
+def test_this_machine_gets_a_launcher_too(images, programs):
+    programs(apptainer="")
+    assert "apptainer exec" in images.hpcml("image", "launcher", "cpu-jax", "--site=local").ok().out
+
+
 def test_the_image_for_the_site_is_named(images):
     ran = images.hpcml("image", "launcher", "rocm-cxi-jax", "--site=saga")
     assert (ran.status, ran.err.splitlines()[-1]) == (1, "cuda-ib-jax is meant for saga")

@@ -45,8 +45,9 @@ def through_reframe(clone, name, folder):
 
 
 def wrong_version(clone, folder):
-    """A `pip install` in the activated environment replaces a locked package."""
-    clone.spack("spack env activate local-jax && pip install --no-deps opt_einsum==3.3.0").ok()
+    """A `pip install` that gets past the stack's refusal replaces a locked package."""
+    install = "PIP_REQUIREMENT=/dev/null pip install --no-deps opt_einsum==3.3.0"
+    clone.spack(f"spack env activate local-jax && {install}").ok()
     result = clone.hpcml("validate", "local-jax", "--only=imports", "-o", folder, "--json").json
     assert kinds(result)["wrong-version"].startswith("opt-einsum is 3.3.0 in /")
     assert status(clone, "local-jax") == "failed"

@@ -1,12 +1,15 @@
 """The part of `hpcml check` that is for images."""
 
+import shutil
 from collections.abc import Iterator
 
 from hpcml.checks import hosting, parity, recipe
+from hpcml.external import engines
+from hpcml.model import schema
 from hpcml.model.environment import Environment
 from hpcml.model.errors import Problem, StepError, UserError
 from hpcml.model.findings import Finding, Report
-from hpcml.model.hosting import Host
+from hpcml.model.hosting import Host, Hosting
 from hpcml.model.layout import hosting_file
 from hpcml.model.lock import Lock
 from hpcml.model.project import Project
@@ -43,6 +46,18 @@ def meant(project: Project, host: Host | None, stack: str) -> str | None:
     images = (env for env in project.images(project.image_names()) if env.stack_name == stack)
     fit = (env for env in images if (host.is_meant_for(env.image) if host else not env.site.gpu))
     return next((env.name for env in fit), None)
+
+
+def this_machine(image: Environment) -> Host:
+    """Nothing is known of it, so it is taken to be what the image was made for."""
+    program = next(filter(shutil.which, engines.SIF), engines.SIF[0])
+    own: dict[str, object] = {
+        "title": "this machine",
+        "containers": program,
+        "variables": {},
+        "gpu": None,
+    }
+    return Host(LOCAL, image.site.model_copy(update=own), Hosting(format=schema.FORMAT))
 
 
 def named(project: Project, name: str) -> Environment:

@@ -12,6 +12,7 @@ from hpcml.model.environment import Environment
 from hpcml.model.errors import Problem, UserError
 from hpcml.model.image import LOCK_LABEL, TITLE_LABEL, default_tag, require_reference
 from hpcml.model.project import Project
+from hpcml.model.site import LOCAL
 from hpcml.workflows import image_check
 from hpcml.workflows.console import Console
 
@@ -81,4 +82,5 @@ def _version(env: Environment, source: str, labels: dict[str, str], console: Con
 
 def launcher(project: Project, name: str, site: str, design: str) -> str:
     env = image_check.named(project, name)
-    return script.render(image_check.container(project, env, project.host(site), design))
+    host = image_check.this_machine(env) if site == LOCAL else project.host(site)
+    return script.render(image_check.container(project, env, host, design))

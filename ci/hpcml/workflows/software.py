@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING
 from hpcml.external import engines
 from hpcml.model import schema
 from hpcml.model.document import parse_json, read_text
-from hpcml.model.environment import Environment
 from hpcml.model.errors import Problem, UserError
 from hpcml.model.extension import IMAGE, INSIDE, OVERLAY, RECORD, VENV, Extension, Record, kind_of
-from hpcml.model.hosting import SELF_CONTAINED, Host, Hosting
+from hpcml.model.hosting import SELF_CONTAINED, Host
 from hpcml.model.image import LOCK_LABEL, TITLE_LABEL
 from hpcml.model.project import Project
 from hpcml.model.site import LOCAL, Site
@@ -85,7 +84,7 @@ def _in_image(project: Project, choice: Choice, given: str, console: Console) ->
     if env.stack_name != stack:
         cause = f"{env.name} has the stack {env.stack_name}, not {stack}"
         raise UserError(Problem(cause, f"give {site_name}-{env.stack_name}, or another image"))
-    host = host or _this_machine(env)
+    host = host or image_check.this_machine(env)
     container = image_check.container(project, env, host, choice.design or SELF_CONTAINED)
     current = lock.digest if (lock := env.lock()) else ""
     built = labels.get(LOCK_LABEL, current).removeprefix("sha256:")
@@ -103,18 +102,6 @@ def _meant(project: Project, host: Host | None, stack: str) -> str:
     cause = f"no image of {stack} is meant for {host.name if host else 'the CPU'}"
     fix = f"name one of {', '.join(env.name for env in images)} with --image"
     raise UserError(Problem(cause, fix if images else "define one in containers/images"))
-
-
-def _this_machine(image: Environment) -> Host:
-    """Nothing is known of it, so it is taken to be what the image was made for."""
-    program = next(filter(shutil.which, engines.SIF), engines.SIF[0])
-    own: dict[str, object] = {
-        "title": "this machine",
-        "containers": program,
-        "variables": {},
-        "gpu": None,
-    }
-    return Host(LOCAL, image.site.model_copy(update=own), Hosting(format=schema.FORMAT))
 
 
 def extension_at(software: Software, path: Path, console: Console) -> Extension:
