@@ -55,7 +55,7 @@ def stand_ins(scratch, registry):
         r"(push \S+) registry\.example\.org(\S+)": rf"\1 {registry}\2:TAG --insecure",
         r"pull (\S+) docker://registry\.example\.org": f"pull --no-https a.sif docker://{registry}",
         r"(\./hpcml diagnose .*)": r"\1 || test $? = 1",
-        r"^(\./hpcml export .*)( && )": r"python3 -m venv --clear v && . v/bin/activate\2\1 --force\2",
+        r"^(\./hpcml export .*) &&": r"python3 -m venv --clear v; . v/bin/activate; \1 --force &&",
         r"&& reframe ": f"&& {sys.executable} {Path(sys.executable).with_name('reframe')} ",
     }
 
@@ -88,6 +88,7 @@ def test_each_page_runs_as_written(rig, tmp_path, monkeypatch):
     rig.write("requirements.txt", "einops\n")
     rig.write("slurm-1234.out", log_samples.FIRES["gtl-absent"])
     monkeypatch.setenv("CFLAGS", "-O0 -g0")
+    monkeypatch.setenv("CUDA_PATH", os.devnull)
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("PATH", f"{os.environ['PATH']}:{os.path.dirname(sys.executable)}")
     monkeypatch.setenv("APPTAINER_MKSQUASHFS_ARGS", "-comp zstd -Xcompression-level 1")
