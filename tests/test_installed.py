@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -108,5 +109,5 @@ def test_quickstart_from_pip(spack_clone, tmp_path, origin):
     assert json.loads(ran.out)["installer"] == "spack"
     assert "world size 2" in ran.out
     told = run(tmp_path / "venv/bin/hpcml", "quickstart", cwd=away).ok().out
-    steps = told.split("Next, run it yourself:\n")[1].split("See what")[0]
+    steps = re.search(r"Next, run it yourself:\n((?:  .*\n)+)", told)[1]
     assert "world size 4" in run("bash", "-ec", steps, cwd=away).ok().out
