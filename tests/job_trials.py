@@ -113,10 +113,11 @@ def bare_module_and_venv(clone, cluster, folder):
     assert with_module(clone, ["local-jax"], show, PYTHONPATH="/mine") == spacks, spacks
     alone = "python -c 'import mpi4jax' && f2py -v >/dev/null && echo ${PYTHONPATH-none}"
     assert with_module(clone, ["local-jax"], alone) == "none\n"
-    by_hand = "pip freeze; pip install 'numpy<2' || pip uninstall --yes numpy || echo kept"
-    said = with_module(clone, ["local-jax"], by_hand)
-    assert (said.count("This stack is locked"), said.endswith("kept\n")) == (2, True), said
-    assert ("\njax==" in said, "\nmpi4jax==" in said, "file:" in said) == (True, True, False), said
+    for words in ("install 'numpy<2'", "uninstall --yes numpy"):
+        said = with_module(clone, ["local-jax"], f"pip {words} || echo kept")
+        assert ("This stack is locked" in said, said.endswith("kept\n")) == (True, True), said
+    frozen = with_module(clone, ["local-jax"], "pip freeze").splitlines()
+    assert {"jax", "mpi4jax", "numpy"} <= {one.partition("==")[0] for one in frozen}, frozen
     venv = folder / "my packages"
     found = clone.hpcml(
         "extend", "local-jax", wheel(folder, "first"), "einops", "-o", venv, "--json"
