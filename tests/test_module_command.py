@@ -45,7 +45,7 @@ def test_a_module_sets_what_activation_sets_and_undoes_it(clone, system):
 @pytest.mark.parametrize("system", BOTH)
 @pytest.mark.parametrize("mine", [{}, {"PYTHONPATH": "/mine"}])
 def test_the_stack_is_on_pythonpath_only_to_come_before_others(clone, system, mine):
-    view = toy_install.install(clone)
+    view = toy_install.install(clone, on_pythonpath=True)
     wanted = f"{next(view.glob('lib/*/site-packages'))}:/mine" if mine else None
     folder, name = written(clone, "lumi-jax")
     loaded, _ = module_systems.load_and_unload(system, folder, name, **mine)

@@ -17,7 +17,7 @@ def main():
 """
 
 
-def install(clone, name="lumi-jax"):
+def install(clone, name="lumi-jax", *, on_pythonpath=False):
     """Its view is a virtual environment with pip, and with small stand-ins for jax and mpi4py."""
     env = clone.project.environment(name)
     view = env.folder / VIEW
@@ -39,7 +39,7 @@ def install(clone, name="lumi-jax"):
     values = {name: one.value for name, one in env.variables.items() if one.scope == "activation"}
     changes = [
         Change(name="PATH", before=(str(view / "bin"),)),
-        Change(name="PYTHONPATH", before=(str(packages),), if_set=True),
+        *[Change(name="PYTHONPATH", before=(str(packages),), if_set=True)] * on_pythonpath,
         Change(name="XLA_FLAGS", after=("--a=1", "--b"), separator=" "),
         *(Change(name=name, value=value) for name, value in values.items()),
     ]
