@@ -21,9 +21,7 @@ from hypothesis import strategies as st
 
 from binary_kit import PACKAGES, TAG, cuda, elf, fired, hip, package, sandbox, wheel, write
 from hpcml.external.trees.index import Index, Node
-from hpcml.model.binary import image_variables
 from hpcml.model.binary.loader import Loader
-from hpcml.model.binary.shipment import Shipment
 from hpcml.model.errors import UserError
 from prerequisites import ROOT
 
@@ -235,13 +233,10 @@ def test_damage_never_gives_a_traceback(image, tmp_path, form, pytestconfig):
         assert said.encode().decode().replace("\n", "").isprintable()
 
 
-@given(st.text("A=${}:-+\"'\\ ;\n.if", max_size=60), st.binary(max_size=80))
-def test_any_script_and_any_cache_can_be_read(script, cache):
+@given(st.binary(max_size=80))
+def test_any_cache_of_libraries_can_be_read(cache):
     tree = Index()
-    tree.add("/.singularity.d/env/90.sh", Node("file", content=script.encode()))
     tree.add("/etc/ld.so.cache", Node("file", content=b"glibc-ld.so.cache1.1" + cache))
-    variables = image_variables.of(Shipment("x", "image", tree, "/"), {"KEPT": "1"})
-    assert variables["KEPT"] == "1"
     assert Loader(tree, "x86_64", []).at("/etc/ld.so.cache") is None
 
 

@@ -2,19 +2,22 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from hpcml.model.binary.shipment import Shipment
 from hpcml.model.binary.tree import Tree
+from hpcml.model.script import expansion, syntax
+from hpcml.model.script.effort import STATEMENT, Effort
+from hpcml.model.script.text import gap, spelt
 
 #: Where `--nv` and `--rocm` put the host's libraries.
 HOST_LIBRARIES = "/.singularity.d/libs"
 _SCRIPTS = "/.singularity.d/env"
 _PASSED = re.compile(r"(?:APPTAINER|SINGULARITY)ENV_(\w+)")
-_OPENS = re.compile(r"(if|case|for|while)\s|(function\s+)?[\w-]+\s*\(\)")
-_CLOSES = re.compile(r"(^|;\s*)(fi|esac|done|\})\s*(;|#.*)?$")
-_ASSIGNS = re.compile(r"\s*(?:export\s+)?([A-Za-z_]\w*)=")
-_PIECE = re.compile(r"'([^']*)'|\\(.)|\$\{(\w+)(:?[-+=])?|\$(\w+)|(.)")
-_LONGEST = 1 << 16
+_PLAIN = ("variable_assignment", "variable_assignments", "declaration_command")
+#: How our own images give a default.
+_UNLESS_SET = re.compile(r'\[ -n "\$\{(\w+)\+set\}" \] \|\| (export .*)', re.DOTALL)
+_MOST_FILES = 100
 
 
 def of(shipped: Shipment, outside: Mapping[str, str]) -> dict[str, str]:
@@ -24,54 +27,68 @@ def of(shipped: Shipment, outside: Mapping[str, str]) -> dict[str, str]:
     values |= shipped.variables
     scripts = [f"{_SCRIPTS}/{name}" for name in shipped.tree.names(_SCRIPTS)]
     late = [path for path in scripts if path >= f"{_SCRIPTS}/95"]
-    seen: set[str] = set()
-    for path in scripts[: len(scripts) - len(late)]:
-        _follow(shipped.tree, path, values, seen)
-    values |= passed
-    for path in [*late, *shipped.entrypoint]:
-        _follow(shipped.tree, path, values, seen)
+    start = _Start(shipped.tree, values, Effort(f"{shipped.shown}: {_SCRIPTS}"))
+    with start.effort.not_too_deep():
+        for path in scripts[: len(scripts) - len(late)]:
+            start.follow(path)
+        values |= passed
+        for path in [*late, *shipped.entrypoint]:
+            start.follow(path)
     values["LD_LIBRARY_PATH"] = f"{values.get('LD_LIBRARY_PATH', '')}:{HOST_LIBRARIES}"
     return values
 
 
-def _follow(tree: Tree, path: str, values: dict[str, str], seen: set[str]) -> None:
-    """What stands in a condition, a loop or a function is left out."""
-    if path in seen or len(seen) > 100:
-        return
-    seen.add(path)
-    depth = 0
-    for raw in tree.text(path)[: 4 * _LONGEST].replace("\\\n", "").splitlines():
-        line = re.sub(r'^\[ -n "\$\{\w+\+set\}" \] \|\| ', "", raw.strip())
-        depth += bool(_OPENS.match(line))
-        if depth:
-            depth -= bool(_CLOSES.search(line))
-        elif sourced := re.match(r"(\.|source)\s+", line):
-            _follow(tree, _word(line, sourced.end(), values)[0], values, seen)
-        else:
-            position, default = 0, line != raw.strip()
-            while assigned := _ASSIGNS.match(line, position):
-                value, position = _word(line, assigned.end(), values)
-                if not (default and assigned[1] in values):
-                    values[assigned[1]] = value
+@dataclass
+class _Start:
+    """The shell that starts a container. It is the scope in which words are expanded."""
 
+    tree: Tree
+    values: dict[str, str]
+    effort: Effort
+    seen: set[str] = field(default_factory=set)
 
-def _word(line: str, position: int, values: Mapping[str, str], depth: int = 0) -> tuple[str, int]:
-    """Its value and its end. Inside `${...}` it ends at the brace."""
-    text, quoted = "", False
-    while depth < 20 and (piece := _PIECE.match(line, position)):
-        position = piece.end()
-        literal, escaped, braced, operator, plain, letter = piece.groups()
-        if braced:
-            other, position = _word(line, position, values, depth + 1)
-            value = values.get(braced, "")
-            if operator:
-                value = (value and other) if operator.endswith("+") else (value or other)
-            text += value
-        elif letter == '"':
-            quoted = not quoted
-        elif letter and (letter == "}" if depth else letter in " \t;" and not quoted):
-            break
-        else:
-            text += values.get(plain, "") if plain else literal or escaped or letter or ""
-        text = text[:_LONGEST]
-    return text, position
+    def follow(self, path: str) -> None:
+        """What stands in a condition, a loop or a function is left out."""
+        if path in self.seen or len(self.seen) > _MOST_FILES:
+            return
+        self.seen.add(path)
+        text = self.tree.text(path)[: 4 * expansion.LONGEST]
+        if "\0" in text:  # an entry point may be a compiled program
+            return
+        self.effort.spend(len(text))
+        source = syntax.parse(text, syntax.Place(path, 1))
+        for node in syntax.outermost(source.root):
+            code = source.text(node)
+            if node.type in _PLAIN:
+                self._set(code)
+            elif node.type == "list" and (default := _UNLESS_SET.fullmatch(code)):
+                if default[1] not in self.values:
+                    self._set(default[2])
+            elif node.type in ("command", "unset_command"):
+                self._command(*expansion.split(code))
+
+    def _set(self, code: str) -> None:
+        self.effort.spend(STATEMENT)
+        for word in expansion.split(code):
+            if re.match(r"[\"']?[A-Za-z_]\w*=", word):
+                name, _, value = expansion.joined(word, self).partition("=")
+                self.assign(name, value)
+
+    def _command(self, program: str = "", *words: str) -> None:
+        if program in (".", "source") and words:
+            self.follow(expansion.joined(words[0], self))
+        elif program == "unset" and "-f" not in words:
+            for name in words:
+                self.values.pop(name, None)
+
+    def items(self, name: str, *, optional: bool = False) -> list[str] | None:
+        if name not in self.values:
+            return None if optional else []
+        self.effort.spend(len(self.values[name]))
+        return [self.values[name]]
+
+    def assign(self, name: str, value: str) -> None:
+        self.values[name] = spelt(value)
+
+    def output(self, code: str) -> str:
+        return gap()

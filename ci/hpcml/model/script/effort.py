@@ -1,5 +1,7 @@
 """A bound on the work of following one script, whose loops and variables can multiply it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from hpcml.model.errors import Problem, UserError
@@ -19,3 +21,11 @@ class Effort:
         if self.spent > MOST:
             cause = "has too many commands, variables or turns of loops to follow"
             raise UserError(Problem(cause, "check a shorter script", self.file))
+
+    @contextmanager
+    def not_too_deep(self) -> Iterator[None]:
+        try:
+            yield
+        except RecursionError:
+            cause = "is nested too deeply to follow"
+            raise UserError(Problem(cause, "simplify it", self.file)) from None

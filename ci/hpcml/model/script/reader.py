@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from hpcml.model.errors import Problem, UserError
 from hpcml.model.script import expansion, header, starters, syntax
 from hpcml.model.script.effort import Effort
 from hpcml.model.script.job import Job
@@ -32,10 +31,8 @@ _BRINGS_A_STACK = re.compile(r"(?m)^#(?=.*spack env activate).*\n(?:#.*\n){0,3}(
 
 def read(text: str, name: str, find: Finder) -> list[Job]:
     reader = _Reader(find, Effort(name))
-    try:
+    with reader.effort.not_too_deep():
         reader.job(text, Place(name, 1), Options("sbatch"), None)
-    except RecursionError:
-        raise UserError(Problem("is nested too deeply to follow", "simplify it", name)) from None
     return reader.jobs
 
 

@@ -85,3 +85,9 @@ def first_error(node: "Node") -> "Node | None":
             break
         node = inner
     return node if node.has_error else None
+
+
+def outermost(node: "Node") -> Iterator["Node"]:
+    """Its statements, with those that the grammar has swept into an error."""
+    for one in node.children:
+        yield from outermost(one) if one.is_error else [one]

@@ -30,12 +30,18 @@ def known(text: str) -> bool:
     return "⟦" not in text
 
 
-def shown(text: str) -> str:
+def spelt(text: str) -> str:
+    """With each gap as its variable, or as dots."""
+
     def one(found: re.Match[str]) -> str:
         name = found[1].removeprefix(EARLY)
         return f"${name}" if re.fullmatch(r"\w+", name) else "..."
 
-    plain = _GAP.sub(one, text)
+    return _GAP.sub(one, text)
+
+
+def shown(text: str) -> str:
+    plain = spelt(text)
     return plain if len(plain) <= 200 else f"{plain[:197]}..."
 
 
