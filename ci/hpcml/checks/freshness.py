@@ -8,13 +8,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from hpcml.generate import listing, manifest
-from hpcml.model.document import digest, read_spack_yaml, read_text
+from hpcml.model.digests import digest
+from hpcml.model.document import read_spack_yaml
 from hpcml.model.environment import LOCK, MANIFEST, RECORD, VERSIONS, Environment
 from hpcml.model.findings import Finding
 from hpcml.model.layout import PIN, stack_file
 from hpcml.model.lock import Lock
 from hpcml.model.pins import Pins, Request
 from hpcml.model.record import Record
+from hpcml.model.text_file import read_text
 
 MOST_SHOWN = 4
 

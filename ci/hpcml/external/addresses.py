@@ -16,7 +16,7 @@ from packaging.utils import canonicalize_name
 from pip._internal.models.index import PyPI
 
 from hpcml.external import index
-from hpcml.model.document import without_logins
+from hpcml.model.display import without_logins
 from hpcml.model.errors import Problem, UserError, gather
 from hpcml.model.export import File
 

@@ -14,9 +14,9 @@ from packaging.utils import canonicalize_name
 from hpcml.external import build_settings, engines, index, process, sif
 from hpcml.external.spack import PAYLOADS
 from hpcml.model import image
-from hpcml.model.document import read_text
 from hpcml.model.errors import Problem, StepError, UserError
 from hpcml.model.extension import INSIDE, Outcome
+from hpcml.model.text_file import read_text
 
 #: They name files of the host, which an image does not have.
 _BUNDLES = ("PIP_CERT", *build_settings.BUNDLES)

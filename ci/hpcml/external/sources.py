@@ -9,7 +9,7 @@ from hpcml.external import checkout, files
 from hpcml.external.spack import PAYLOADS, Spack
 from hpcml.model import licensed
 from hpcml.model.bundle import Source
-from hpcml.model.document import without_logins
+from hpcml.model.display import without_logins
 from hpcml.model.environment import Environment
 from hpcml.model.errors import StepError
 

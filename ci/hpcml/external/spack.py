@@ -15,7 +15,7 @@ from hpcml.external import checkout, files, process
 from hpcml.model.activation import Change
 from hpcml.model.build_cache import PASSWORD
 from hpcml.model.config import SpackPin
-from hpcml.model.document import digest
+from hpcml.model.digests import digest
 from hpcml.model.environment import MANIFEST
 from hpcml.model.errors import Problem, StepError, UserError
 from hpcml.model.recipes import REPOS

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from hpcml.external import files
-from hpcml.model.document import digest
+from hpcml.model.digests import digest
 from hpcml.model.recipes import REPOS
 
 FOLDER = ".hpcml"

@@ -11,7 +11,7 @@ from typing import Any
 
 from hpcml.generate import framework
 from hpcml.model import recipes
-from hpcml.model.document import digest
+from hpcml.model.digests import digest
 from hpcml.model.environment import Environment
 from hpcml.model.hosting import Host
 from hpcml.model.image import DEFINITION, DOCKERFILE, LOCK_LABEL, REFERENCE, TITLE_LABEL, Image

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from hpcml.model.blanks import is_blank
-from hpcml.model.document import printable
+from hpcml.model.display import printable
 from hpcml.model.schema import FORMAT
 
 WIDTH = 100

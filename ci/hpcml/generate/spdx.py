@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from hpcml import __version__
 from hpcml.generate import listing
-from hpcml.model.document import digest
+from hpcml.model.digests import digest
 from hpcml.model.environment import Environment
 from hpcml.model.export import maker_url, pin_of
 from hpcml.model.lock import Lock, Node

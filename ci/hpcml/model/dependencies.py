@@ -9,10 +9,10 @@ from collections.abc import Collection, Iterable
 from pathlib import PurePosixPath
 
 from hpcml.model import recipes
-from hpcml.model.document import read_text
 from hpcml.model.environment import LOCK, MANIFEST, RECORD, SOLVER_SETTINGS, VERSIONS, Environment
 from hpcml.model.image import DEFINITION, DOCKERFILE, FRAMEWORK_LOCK, TEMPLATES
 from hpcml.model.layout import PIN
+from hpcml.model.text_file import read_text
 
 #: Spack, the solver's version, and how hpcml runs them.
 SOLVER = (

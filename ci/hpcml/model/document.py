@@ -3,10 +3,7 @@
 YAML scalars stay text until the schema says what they are, so an unquoted 3.10 is not 3.1.
 """
 
-import codecs
 import functools
-import hashlib
-import json
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,19 +13,12 @@ import yaml
 
 from hpcml.model import input_limits as limits
 from hpcml.model import json_data
+from hpcml.model.display import printable
 from hpcml.model.errors import Problem, UserError
+from hpcml.model.text_file import read_text
 from hpcml.model.yaml_nodes import compose, line_of, too_much
 
 Key = tuple[str | int, ...]
-_USUAL_BYTES = 100_000
-#: UTF-32's little-endian mark starts as UTF-16's does.
-_MARKS = {
-    codecs.BOM_UTF8: "utf-8-sig",
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 
 
 @dataclass(frozen=True)
@@ -66,66 +56,11 @@ def _merge(base: dict[str, Any], top: dict[str, Any]) -> dict[str, Any]:
     return merged
 
 
-def digest(data: Any) -> str:
-    """A checksum of JSON data that ignores layout and the order of keys."""
-    return hashlib.sha256(json.dumps(data, sort_keys=True).encode()).hexdigest()
-
-
-def without_logins(text: str) -> str:
-    """Less the user and password of each address in it."""
-    return re.sub(r"(?<=://)[^/\s]*@", "", text)
-
-
-def printable(text: str) -> str:
-    """With line breaks and control characters written as escapes."""
-    return "".join(one if one.isprintable() else ascii(one)[1:-1] for one in text)
-
-
 def _readable(message: str) -> str:
     """It may quote any value of a file."""
     half = limits.MESSAGE_CHARACTERS // 2
     long = len(message) > limits.MESSAGE_CHARACTERS
     return printable(f"{message[:half]} ... {message[-half:]}" if long else message)
-
-
-def read_bytes(path: Path, shown: str, most: int = limits.TEXT_BYTES) -> bytes:
-    """It may be a pipe, whose size is not known before."""
-    try:
-        with path.open("rb") as stream:
-            # `read` sets aside all that it is asked for, and most files are small.
-            data = stream.read(min(_USUAL_BYTES, most + 1))
-            data += stream.read(most + 1 - len(data)) if len(data) == _USUAL_BYTES else b""
-    except OSError as error:
-        cause = f"cannot read it ({error.strerror})"
-        raise UserError(Problem(cause, "check the path", shown)) from error
-    if len(data) > most:
-        raise UserError(Problem(f"has over {most:,} bytes", "is it the right file?", shown))
-    return data
-
-
-def encoding_of(data: bytes) -> str:
-    return next((name for mark, name in _MARKS.items() if data.startswith(mark)), "utf-8")
-
-
-def read_text(
-    path: Path, shown: str, most: int = limits.TEXT_BYTES, *, for_spack: bool = False
-) -> str:
-    """With any line ending and byte order mark, unless Spack is to read the file too."""
-    data = read_bytes(path, shown, most)
-    encoding, fix = encoding_of(data), "save it as UTF-8"
-    name = encoding.removesuffix("-sig").upper()
-    # Spack's YAML reader passes over UTF-8's mark, and its JSON reader does not.
-    if for_spack and encoding != "utf-8" and (name != "UTF-8" or path.suffix != ".yaml"):
-        cause = f"is {name} with a byte order mark (BOM), which Spack cannot read"
-        raise UserError(Problem(cause, f"{fix} with no BOM", shown))
-    if encoding == "utf-8" and 0 in data[:2]:
-        raise UserError(Problem("is binary, or UTF-16 with no byte order mark", fix, shown))
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise UserError(Problem(f"not {name} text", fix, shown, line)) from error
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def read_json(path: Path, shown: str, fix: str, *, for_spack: bool = False) -> Document:

@@ -6,7 +6,8 @@ from typing import TypeVar
 
 from hpcml.model import recipes, schema, snapshot
 from hpcml.model.config import SpackPin
-from hpcml.model.document import Document, digest, read_json, read_spack_yaml
+from hpcml.model.digests import digest
+from hpcml.model.document import Document, read_json, read_spack_yaml
 from hpcml.model.image import Image
 from hpcml.model.lock import Lock, read_lock
 from hpcml.model.pins import Pins, Request

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from hpcml.model import json_data, snapshot
-from hpcml.model.document import digest, read_text
+from hpcml.model.digests import digest
 from hpcml.model.errors import Problem, UserError
 from hpcml.model.input_limits import LOCK_BYTES, LOCK_VALUES
+from hpcml.model.text_file import read_text
 
 #: Lock formats 4 to 7 are those of Spack 0.18 to 1.2.
 FORMATS = range(4, 8)

@@ -9,7 +9,8 @@ from typing import TypeVar
 
 from hpcml.model import fit, layering, schema, snapshot
 from hpcml.model.config import Builds, Drivers, SpackPin
-from hpcml.model.document import Document, digest, read_spack_yaml, read_yaml
+from hpcml.model.digests import digest
+from hpcml.model.document import Document, read_spack_yaml, read_yaml
 from hpcml.model.environment import MANIFEST, Environment
 from hpcml.model.errors import Problem, UserError, gather, suggest
 from hpcml.model.hosting import Host, Hosting, hosting_problems

@@ -13,8 +13,10 @@ from pathlib import Path
 from typing import Any
 
 from hpcml.model import snapshot
-from hpcml.model.document import digest, read_text, read_yaml
+from hpcml.model.digests import digest
+from hpcml.model.document import read_yaml
 from hpcml.model.errors import Problem, UserError
+from hpcml.model.text_file import read_text
 
 SOURCE_REPO, WHEEL_REPO, OFFLINE_REPO = "hpcml", "hpcml_wheels", "hpcml_offline"
 #: These go before the wheels, so that what they hold is built from source.

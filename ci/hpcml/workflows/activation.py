@@ -3,11 +3,12 @@
 from hpcml.external import files
 from hpcml.generate import activation as script
 from hpcml.model.activation import RECORD, SCRIPT, VIEW, Activation, Change
-from hpcml.model.document import digest, read_text
+from hpcml.model.digests import digest
 from hpcml.model.environment import MANIFEST, Environment, read_generated
 from hpcml.model.errors import Problem, UserError
 from hpcml.model.project import Project
 from hpcml.model.schema import FORMAT
+from hpcml.model.text_file import read_text
 from hpcml.workflows.console import Console
 
 

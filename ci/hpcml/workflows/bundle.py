@@ -14,7 +14,7 @@ from hpcml.external import files, git, index, packing, sources
 from hpcml.generate import bundle_notes, listing, wheels
 from hpcml.model import bundle, versions
 from hpcml.model.bundle import Bundle, System
-from hpcml.model.document import read_text, without_logins
+from hpcml.model.display import without_logins
 from hpcml.model.environment import EVIDENCE, Environment
 from hpcml.model.errors import Problem, StepError, UserError
 from hpcml.model.layout import PLATFORMS, SITES
@@ -22,6 +22,7 @@ from hpcml.model.pins import Request
 from hpcml.model.project import Project
 from hpcml.model.schema import FORMAT
 from hpcml.model.site import LOCAL
+from hpcml.model.text_file import read_text
 from hpcml.workflows import check, lock, machine
 from hpcml.workflows.console import Console
 

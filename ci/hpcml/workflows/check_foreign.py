@@ -14,7 +14,6 @@ from hpcml.checks import fitness
 from hpcml.checks.subject import Subject
 from hpcml.external import log_file
 from hpcml.external.log_file import STANDARD_INPUT
-from hpcml.model.document import encoding_of
 from hpcml.model.environment import LOCK
 from hpcml.model.errors import Problem, UserError, gather
 from hpcml.model.findings import Finding, Report
@@ -23,6 +22,7 @@ from hpcml.model.lock import read_lock
 from hpcml.model.project import Project
 from hpcml.model.site import LOCAL
 from hpcml.model.target import Target
+from hpcml.model.text_file import encoding_of
 from hpcml.workflows import check_binary, check_script, image_check
 
 

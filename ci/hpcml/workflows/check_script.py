@@ -21,7 +21,6 @@ from hpcml.checks.script import (
     spelling,
 )
 from hpcml.checks.script.subject import Script
-from hpcml.model.document import encoding_of
 from hpcml.model.errors import Problem, UserError
 from hpcml.model.findings import Finding
 from hpcml.model.script import header, reader
@@ -29,6 +28,7 @@ from hpcml.model.script.job import Job
 from hpcml.model.script.syntax import Place
 from hpcml.model.script.text import known
 from hpcml.model.target import Target
+from hpcml.model.text_file import encoding_of
 
 MOST_BYTES = 2**20
 _CHECKS = (

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from hpcml.external import files, forge
 from hpcml.external.git import Repository
-from hpcml.model.document import read_text
 from hpcml.model.errors import Problem, StepError, UserError
 from hpcml.model.project import Project
+from hpcml.model.text_file import read_text
 from hpcml.workflows import check, lock, pins, published
 from hpcml.workflows.console import Console
 

@@ -10,7 +10,7 @@ from typing import Generic, TypeVar
 from hpcml.checks.drift import hardware, images, locks, services, software
 from hpcml.generate import yaml_edit
 from hpcml.model import recorded, schema
-from hpcml.model.document import Document, encoding_of, parse_yaml, read_bytes
+from hpcml.model.document import Document, parse_yaml
 from hpcml.model.drift import Change, Edit, unseen
 from hpcml.model.environment import Environment
 from hpcml.model.errors import Problem, UserError
@@ -19,6 +19,7 @@ from hpcml.model.hosting import Host, Hosting, hosting_problems
 from hpcml.model.layout import hosting_file, site_file
 from hpcml.model.probe import Probe, gone
 from hpcml.model.project import Project
+from hpcml.model.text_file import encoding_of, read_bytes
 
 T = TypeVar("T")
 

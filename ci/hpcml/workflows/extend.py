@@ -12,7 +12,6 @@ from hpcml.external import extension as tools
 from hpcml.external import files
 from hpcml.generate import activation as script
 from hpcml.model import activation as places
-from hpcml.model.document import read_text
 from hpcml.model.errors import Problem, UserError
 from hpcml.model.extension import (
     IMAGE,
@@ -30,6 +29,7 @@ from hpcml.model.project import Project
 from hpcml.model.scheduler import WORD
 from hpcml.model.schema import FORMAT
 from hpcml.model.software import Software, require_bindable
+from hpcml.model.text_file import read_text
 from hpcml.workflows import activation
 from hpcml.workflows import software as finding
 from hpcml.workflows.console import Console

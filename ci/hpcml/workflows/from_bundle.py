@@ -9,10 +9,11 @@ from hpcml.external.spack import Spack
 from hpcml.generate import bundle_notes
 from hpcml.model import schema
 from hpcml.model.bundle import BY_HAND, MANIFEST, SOURCES, SUMS, Bundle, Source
-from hpcml.model.document import read_json, read_text
+from hpcml.model.document import read_json
 from hpcml.model.environment import Environment
 from hpcml.model.errors import Problem, UserError
 from hpcml.model.recipes import OFFLINE_REPO
+from hpcml.model.text_file import read_text
 from hpcml.workflows.console import Console
 
 _AGAIN = "copy the bundle again"

@@ -5,13 +5,13 @@ import hashlib
 from hpcml.checks import recipe
 from hpcml.external import files
 from hpcml.generate import container, framework, manifest
-from hpcml.model.document import read_text
 from hpcml.model.environment import LOCK, Environment
 from hpcml.model.errors import Problem, UserError
 from hpcml.model.image import FRAMEWORK_LOCK, RECIPE_RECORD, TEMPLATES, RecipeRecord
 from hpcml.model.input_limits import LOCK_BYTES
 from hpcml.model.project import Project
 from hpcml.model.schema import FORMAT
+from hpcml.model.text_file import read_text
 from hpcml.workflows import machine
 from hpcml.workflows.console import Console
 

@@ -12,7 +12,7 @@ from hpcml.external import files
 from hpcml.external.solver import Solution
 from hpcml.generate import listing, manifest
 from hpcml.model import recipes
-from hpcml.model.document import digest, read_text
+from hpcml.model.digests import digest
 from hpcml.model.environment import LOCK, MANIFEST, RECORD, VERSIONS, Environment
 from hpcml.model.errors import Problem, StepError, UserError, gather
 from hpcml.model.findings import Report
@@ -23,6 +23,7 @@ from hpcml.model.project import Project
 from hpcml.model.record import Record
 from hpcml.model.schema import FORMAT
 from hpcml.model.site import LOCAL
+from hpcml.model.text_file import read_text
 from hpcml.workflows import check, image_recipe, machine, solving
 from hpcml.workflows.console import Console
 

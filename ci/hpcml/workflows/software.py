@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from hpcml.external import engines
 from hpcml.model import schema
-from hpcml.model.document import parse_json, read_text
+from hpcml.model.document import parse_json
 from hpcml.model.errors import Problem, UserError
 from hpcml.model.extension import IMAGE, INSIDE, OVERLAY, RECORD, VENV, Extension, Record, kind_of
 from hpcml.model.hosting import SELF_CONTAINED, Host
@@ -16,6 +16,7 @@ from hpcml.model.image import LOCK_LABEL, TITLE_LABEL
 from hpcml.model.project import Project
 from hpcml.model.site import LOCAL, Site
 from hpcml.model.software import Software, require_bindable
+from hpcml.model.text_file import read_text
 from hpcml.workflows.console import Console
 
 # What only an image needs is imported when there is one, so that `hpcml job` starts quickly.

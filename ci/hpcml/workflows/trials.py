@@ -7,7 +7,7 @@ from pathlib import Path
 from hpcml.external import files
 from hpcml.generate.container import FORMATS
 from hpcml.model import recipes
-from hpcml.model.document import digest
+from hpcml.model.digests import digest
 from hpcml.model.environment import PINS, Environment, read_generated
 from hpcml.model.pins import Pins
 from hpcml.model.record import Run, Trial

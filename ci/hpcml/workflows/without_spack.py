@@ -4,7 +4,7 @@ from pathlib import Path
 
 from hpcml.external import files, index, venv
 from hpcml.model import recipes
-from hpcml.model.document import digest
+from hpcml.model.digests import digest
 from hpcml.model.environment import Environment
 from hpcml.model.pins import spack_name
 from hpcml.workflows import lock

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from hpcml.model.document import printable
+from hpcml.model.display import printable
 from hpcml.model.findings import Finding
 from hpcml.model.scheduler import Node, Partition
 from hpcml.model.script import header

@@ -8,11 +8,13 @@ from pathlib import Path
 
 import yaml
 
-from hpcml.model.document import encoding_of, parse_nodes, printable, read_bytes
+from hpcml.model.display import printable
+from hpcml.model.document import parse_nodes
 from hpcml.model.errors import Problem, UserError
 from hpcml.model.findings import Finding, Severity
 from hpcml.model.spack_config.spec import is_placeholder
 from hpcml.model.spack_config.tree import Value
+from hpcml.model.text_file import encoding_of, read_bytes
 
 MOST_FILES = 1000
 MOST_NESTED = 30

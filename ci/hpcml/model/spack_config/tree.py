@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import yaml
 
-from hpcml.model.document import printable, without_logins
+from hpcml.model.display import printable, without_logins
 
 #: Linux takes no longer path.
 LONGEST = 4096
