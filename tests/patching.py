@@ -41,7 +41,9 @@ def patched_source(project, version, scratch):
     patches = re.findall(r'^    patch\("(.+?)"', recipe(project).read_text(), re.MULTILINE)
     assert sorted(patches) == sorted(path.name for path in folder.glob("*.patch"))
     archive = download(project, f"{name}.tar.gz")
-    assert hashlib.sha256(archive).hexdigest() == recipes.checksum(ROOT, f"py-{project}", version)
+    assert hashlib.sha256(archive).hexdigest() == recipes.declared_sha256(
+        ROOT, f"py-{project}", version
+    )
     subprocess.run(["tar", "-xz"], input=archive, cwd=scratch, check=True)
     for patch in patches:
         assert (folder / patch).read_text().split("\n\n--- a/")[0].endswith("."), patch

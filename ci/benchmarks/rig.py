@@ -110,7 +110,9 @@ class Pip:
         build = venv.build_variables(Path(env.site.externals[env.site.mpi].place) / "bin/mpicc")
         options = ["--no-binary=:all:", "--no-build-isolation"]
         wanted = (
-            index.requirement(name, version, recipes.checksum(env.root, spack_name(name), version))
+            index.requirement(
+                name, version, recipes.declared_sha256(env.root, spack_name(name), version)
+            )
             for name, version in env.line.compiled.items()
         )
         return Cost.total([self._install(one, options, build) for one in wanted])

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from hpcml.model.findings import Finding, Severity
 from hpcml.model.spack_config import choice, hardware, roles, spec
 from hpcml.model.spack_config.facts import Chosen
-from hpcml.model.spack_config.software import Candidate, Software
+from hpcml.model.spack_config.software import Candidate, Configured
 from hpcml.model.spack_config.versions_seen import Seen
 
 CLASH, GAP = "config-contradiction", "config-incomplete"
@@ -14,7 +14,7 @@ NOTHING = "names no installed compiler, MPI, fabric, GPU library, BLAS, schedule
 GIVE_MORE = "give packages.yaml and compilers.yaml, or what `spack config get packages` prints"
 
 
-def findings(software: Software, chosen: Chosen) -> Iterator[Finding]:
+def findings(software: Configured, chosen: Chosen) -> Iterator[Finding]:
     if chosen.origins and not any(one.role for one in software.candidates):
         file = next(iter(chosen.origins.values())).rpartition(":")[0] or "the configuration"
         yield Finding(GAP, "warning", file, f"{NOTHING}, only what it prefers", GIVE_MORE)
@@ -82,7 +82,7 @@ def _built_with_another(one: Candidate, chosen: Chosen) -> Iterator[Finding]:
             yield Finding(CLASH, "warning", one.where, message, fix)
 
 
-def _preferred_versions(software: Software) -> Iterator[Finding]:
+def _preferred_versions(software: Configured) -> Iterator[Finding]:
     for name in dict.fromkeys(one.name for one in software.candidates):
         found = software.named(name)
         have = list(dict.fromkeys(one.spec.version or Seen.of(one).version for one in found))
@@ -100,7 +100,7 @@ def _preferred_versions(software: Software) -> Iterator[Finding]:
             yield Finding(CLASH, "warning" if found[0].role else "note", where, message, _CHECK)
 
 
-def _twins(software: Software) -> Iterator[Finding]:
+def _twins(software: Configured) -> Iterator[Finding]:
     first: dict[tuple[str, str], Candidate] = {}
     for one in software.candidates:
         if one.role and not one.replaced:
@@ -110,7 +110,7 @@ def _twins(software: Software) -> Iterator[Finding]:
                 yield Finding(CLASH, "note", one.where, message, _CHECK)
 
 
-def _compilers(software: Software, chosen: Chosen) -> Iterator[Finding]:
+def _compilers(software: Configured, chosen: Chosen) -> Iterator[Finding]:
     compilers = [one for one in software.candidates if one.role == roles.COMPILER]
     systems = {one.spec.os: one.where for one in compilers if one.spec.os}
     if len(systems) > 1 and (taken := chosen.values.get("os", {}).get("name")):
@@ -131,7 +131,7 @@ def _compilers(software: Software, chosen: Chosen) -> Iterator[Finding]:
         yield Finding(GAP, "warning", compilers[0].where, message, "fill in the machine's gcc")
 
 
-def _mpi(software: Software, chosen: Chosen) -> Iterator[Finding]:
+def _mpi(software: Configured, chosen: Chosen) -> Iterator[Finding]:
     name, gcc = chosen.values.get("mpi"), chosen.values.get("compiler", {}).get("version")
     taken = next((one for one in chosen.candidates if one.name == name), None)
     for wish in choice.mpi_wishes(software)[:1]:
@@ -151,7 +151,7 @@ def _mpi(software: Software, chosen: Chosen) -> Iterator[Finding]:
             )
 
 
-def _machine(software: Software, chosen: Chosen) -> Iterator[Finding]:
+def _machine(software: Configured, chosen: Chosen) -> Iterator[Finding]:
     if chosen.values.get("fabric", {}).get("kind") == "slingshot":
         taken = [(one.spec, one.where) for one in chosen.candidates if one.name == "libfabric"]
         wished = [(one.spec, one.where) for one in software.wishes("libfabric")]

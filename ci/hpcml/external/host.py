@@ -11,7 +11,7 @@ from pathlib import Path
 import archspec.cpu
 
 from hpcml.model.errors import Problem, UserError
-from hpcml.model.host import Host, Need
+from hpcml.model.host import Detected, Need
 from hpcml.model.probe import Found, Processor
 from hpcml.model.probed import hardware as probed_hardware
 from hpcml.model.site import Compiler, External, System
@@ -60,13 +60,13 @@ def needs() -> list[Need]:
     return lacking
 
 
-def detect() -> Host:
+def detect() -> Detected:
     gcc, gxx, mpi = _on_path("gcc"), shutil.which("g++"), _mpi()
     if not (gcc and gcc.c and gxx and mpi):
         cause = "found no working gcc, g++ and mpicc (Open MPI or MPICH)"
         raise UserError(Problem(cause, "put them on PATH, for instance with `module load`"))
     system = probe.system(_shell())
-    return Host(
+    return Detected(
         system=System(
             name=system["name"] or "unknown",
             glibc=system["glibc"] or platform.libc_ver()[1],

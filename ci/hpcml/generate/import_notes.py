@@ -7,10 +7,10 @@ from typing import Any
 from hpcml.generate.site_file import WIDTH
 from hpcml.model.spack_config import roles
 from hpcml.model.spack_config.facts import Chosen
-from hpcml.model.spack_config.software import Candidate, Preference, Software
+from hpcml.model.spack_config.software import Candidate, Configured, Preference
 
 
-def lines(software: Software, chosen: Chosen, site: dict[str, Any]) -> Iterator[str]:
+def lines(software: Configured, chosen: Chosen, site: dict[str, Any]) -> Iterator[str]:
     written = set(_texts(site))
     others = [
         one
@@ -35,7 +35,7 @@ def lines(software: Software, chosen: Chosen, site: dict[str, Any]) -> Iterator[
     yield from _part("Left out, since an ML stack does not need them (--json has more):", wrapped)
 
 
-def left_out(software: Software, chosen: Chosen) -> tuple[list[Candidate], list[str]]:
+def left_out(software: Configured, chosen: Chosen) -> tuple[list[Candidate], list[str]]:
     """The externals, and the other packages that have preferences."""
     externals = [one for one in software.candidates if not (one.role or one in chosen.candidates)]
     names = {one.package for one in software.preferences if not matters(one)}

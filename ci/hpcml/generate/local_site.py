@@ -4,7 +4,7 @@ from typing import Any
 
 import yaml
 
-from hpcml.model.host import Host
+from hpcml.model.host import Detected
 from hpcml.model.schema import FORMAT
 
 HEADER = (
@@ -13,7 +13,7 @@ HEADER = (
 )
 
 
-def render(host: Host, stacks: list[str], *, offline: bool) -> str:
+def render(host: Detected, stacks: list[str], *, offline: bool) -> str:
     site: dict[str, Any] = {
         "format": FORMAT,
         "title": "This machine",
@@ -36,7 +36,7 @@ def render(host: Host, stacks: list[str], *, offline: bool) -> str:
     return HEADER + yaml.safe_dump(site, sort_keys=False, width=200)
 
 
-def _open_mpi_variables(host: Host) -> dict[str, Any]:
+def _open_mpi_variables(host: Detected) -> dict[str, Any]:
     crowd = "Allows more ranks than this machine has cores."
     if host.mpi.version.startswith(("3.", "4.")):
         settings = {"OMPI_MCA_rmaps_base_oversubscribe": ("1", crowd)}

@@ -6,7 +6,7 @@ from hpcml.model.site import Compiler, External, System
 
 
 @dataclass(frozen=True)
-class Host:
+class Detected:
     system: System
     cpu: str
     compiler: Compiler

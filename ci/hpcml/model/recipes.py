@@ -75,7 +75,7 @@ def file_digest(root: Path, file: str) -> str:
     return hashlib.sha256((root / file).read_bytes()).hexdigest()
 
 
-def checksum(root: Path, package: str, version: str) -> str:
+def declared_sha256(root: Path, package: str, version: str) -> str:
     """The sha256 that our recipe of a compiled package gives for `version`."""
     path = recipe_path(SOURCE_REPO, package)
     for call in ast.walk(_parse(read_text(root / path, str(path)), str(path))[0]):

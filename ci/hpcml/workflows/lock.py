@@ -107,7 +107,8 @@ def _checked_pins(env: Environment) -> Pins:
     pins = current_pins(env)
     for name, version in env.line.compiled.items():
         try:
-            recipes.checksum(env.root, spack_name(name), version)  # says more than a failed solve
+            # This says more than a failed solve would.
+            recipes.declared_sha256(env.root, spack_name(name), version)
         except UserError as error:
             key, found = ("lines", env.line_name, "compiled", name), error.problems[0]
             cause = str(replace(found, fix="")).replace(": has no", " has no")

@@ -13,13 +13,13 @@ from hpcml.model.findings import MOST_NAMED, Finding, Report
 from hpcml.model.spack_config import facts, software
 from hpcml.model.spack_config.facts import Chosen
 from hpcml.model.spack_config.files import Files
-from hpcml.model.spack_config.software import Software
+from hpcml.model.spack_config.software import Configured
 
 
 @dataclass(frozen=True)
 class Imported:
     files: list[str]
-    software: Software
+    software: Configured
     chosen: Chosen
     findings: tuple[Finding, ...]
 
@@ -52,7 +52,7 @@ def named(files: Sequence[str]) -> str:
     return ", ".join(files[:MOST_NAMED]) + f" and {more} more" * (more > 0)
 
 
-def _why_nothing(files: list[str], found: Software, findings: list[Finding]) -> Iterator[Problem]:
+def _why_nothing(files: list[str], found: Configured, findings: list[Finding]) -> Iterator[Problem]:
     for one in findings:
         yield Problem(one.message, one.fix, one.subject)
     held = {

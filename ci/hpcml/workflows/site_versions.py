@@ -16,7 +16,7 @@ from hpcml.model.probe import Probe
 from hpcml.model.probed import software as probed_software
 from hpcml.model.project import Project
 from hpcml.model.spack_config import facts, roles, spec
-from hpcml.model.spack_config.software import Software
+from hpcml.model.spack_config.software import Configured
 from hpcml.model.values import Values, at, drop, put
 
 _RECIPES = "spack-repo/spack_repo/hpcml_wheels/packages"
@@ -30,7 +30,7 @@ class Stacks:
     findings: tuple[Finding, ...] = ()
 
 
-def others(probes: Sequence[Probe], software: Software | None, values: Values) -> list[Option]:
+def others(probes: Sequence[Probe], software: Configured | None, values: Values) -> list[Option]:
     """The further installations that are known. What a probe did not find is not there."""
     if not probes:
         entries = facts.alternatives(software) if software else []

@@ -19,7 +19,7 @@ def install(env: Environment, console: Console) -> Path:
     )
     sources = {
         name: index.requirement(
-            name, version, recipes.checksum(env.root, spack_name(name), version)
+            name, version, recipes.declared_sha256(env.root, spack_name(name), version)
         )
         for name, version in env.line.compiled.items()
     }

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from hpcml.model import versions
 from hpcml.model.spack_config import roles, spec
-from hpcml.model.spack_config.software import Candidate, Preference, Software
+from hpcml.model.spack_config.software import Candidate, Configured, Preference
 from hpcml.model.spack_config.versions_seen import Seen
 
 GCC = "gcc"
@@ -15,7 +15,7 @@ GCC = "gcc"
 _BELOW_ROCM = re.compile(r"(?<=.)/(lib/llvm|llvm|hip\w*|hsa|opencl|miopen|rccl|roc(?!m\b)\w+)$")
 
 
-def mpi_wishes(software: Software) -> list[Preference]:
+def mpi_wishes(software: Configured) -> list[Preference]:
     """The site's MPIs, in its order."""
     wishes = software.wishes("mpi", "require", "prefer") + software.wishes("all", "providers.mpi")
     if ranked := [one for one in wishes if one.spec.name]:
@@ -29,7 +29,7 @@ def mpi_wishes(software: Software) -> list[Preference]:
     ]
 
 
-def mpi_name(software: Software) -> str | None:
+def mpi_name(software: Configured) -> str | None:
     """One that is installed goes before one that is only preferred."""
     preferred = [one.spec.name for one in mpi_wishes(software)]
     found = [one for one in software.candidates if one.role == roles.MPI and not one.replaced]
@@ -41,7 +41,7 @@ def mpi_name(software: Software) -> str | None:
     return min(found, key=rank).name if found else next(iter(preferred), None)
 
 
-def compiler(software: Software, mpi: str | None) -> Candidate | None:
+def compiler(software: Configured, mpi: str | None) -> Candidate | None:
     builds = [one.spec for one in software.named(mpi or "") if one.spec.compiler == GCC]
     wanted = version_wishes(software, GCC)
 
@@ -61,7 +61,7 @@ def compiler(software: Software, mpi: str | None) -> Candidate | None:
     return min(software.named(GCC), key=rank, default=None)
 
 
-def external(software: Software, name: str, chosen: Iterable[Candidate]) -> Candidate | None:
+def external(software: Configured, name: str, chosen: Iterable[Candidate]) -> Candidate | None:
     """The one that goes best with those that are `chosen` already."""
     others = list(chosen)
     gcc = next((Seen.of(one).version for one in others if one.name == GCC), "")
@@ -95,7 +95,7 @@ def built_with(one: Candidate, name: str) -> list[str]:
     return named or [found[1] for found in modules if found and name != one.name]
 
 
-def rocm(software: Software, chosen: list[Candidate]) -> list[Candidate]:
+def rocm(software: Configured, chosen: list[Candidate]) -> list[Candidate]:
     """The parts of one ROCm, HIP first. A part that only another release has is not among them."""
     names = dict.fromkeys(one.name for one in software.candidates if one.role == roles.ROCM)
     parts: list[Candidate] = []
@@ -113,7 +113,7 @@ def rocm_root(parts: list[Candidate]) -> str:
     return roots.most_common(1)[0][0] if roots else ""
 
 
-def version_wishes(software: Software, name: str) -> list[str]:
+def version_wishes(software: Configured, name: str) -> list[str]:
     """The versions of a package that the site asks for, wherever it does."""
     found = [one.spec.version for one in software.wishes(name)]
     for package in ("all", *roles.VIRTUALS):

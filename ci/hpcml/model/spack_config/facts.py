@@ -7,7 +7,7 @@ from typing import Any
 from hpcml.model import blanks, schema
 from hpcml.model.document import Key
 from hpcml.model.spack_config import choice, hardware, roles
-from hpcml.model.spack_config.software import Candidate, Software
+from hpcml.model.spack_config.software import Candidate, Configured
 from hpcml.model.spack_config.spec import is_placeholder
 from hpcml.model.spack_config.versions_seen import Seen
 
@@ -36,7 +36,7 @@ class Chosen:
             self.put((*key, "version"), seen.version, one.where, f"In Spack's settings {seen}.")
 
 
-def choose(software: Software) -> Chosen:
+def choose(software: Configured) -> Chosen:
     chosen = Chosen()
     mpi = choice.mpi_name(software)
     if gcc := choice.compiler(software, mpi):
@@ -62,7 +62,7 @@ def choose(software: Software) -> Chosen:
     return chosen
 
 
-def alternatives(software: Software) -> list[tuple[str, dict[str, Any]]]:
+def alternatives(software: Configured) -> list[tuple[str, dict[str, Any]]]:
     """Each Python, CUDA and ROCm, as a site would have it."""
     found = [(name, _external(one)) for name in ("python", "cuda") for one in software.named(name)]
     found += [("rocm", _installed(one, choice.rocm_root([one]))) for one in software.named("hip")]
@@ -112,7 +112,7 @@ def _compiler(one: Candidate) -> dict[str, Any]:
     return entry
 
 
-def _mpi(software: Software, chosen: Chosen, name: str) -> None:
+def _mpi(software: Configured, chosen: Chosen, name: str) -> None:
     if one := choice.external(software, name, chosen.candidates):
         chosen.put(("mpi",), name, one.where)
         chosen.take(("externals", name), one, _external(one))
@@ -133,7 +133,7 @@ def _mpi(software: Software, chosen: Chosen, name: str) -> None:
         chosen.put(("externals", name), {"version": version}, where)
 
 
-def _rocm(software: Software, chosen: Chosen) -> None:
+def _rocm(software: Configured, chosen: Chosen) -> None:
     if not (parts := choice.rocm(software, chosen.candidates)):
         return
     root = choice.rocm_root(parts)
@@ -150,7 +150,7 @@ def _rocm(software: Software, chosen: Chosen) -> None:
         del chosen.values["externals"]["rocm"]["components"]
 
 
-def _machine(software: Software, chosen: Chosen, runtimes: list[str]) -> None:
+def _machine(software: Configured, chosen: Chosen, runtimes: list[str]) -> None:
     taken = chosen.candidates
     if system := hardware.system(software, taken):
         chosen.put(("os", "name"), *system)

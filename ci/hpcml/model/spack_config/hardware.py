@@ -9,7 +9,7 @@ import archspec.cpu
 from hpcml.model import versions
 from hpcml.model.site import RUNTIMES
 from hpcml.model.spack_config import roles, spec
-from hpcml.model.spack_config.software import Candidate, Software
+from hpcml.model.spack_config.software import Candidate, Configured
 from hpcml.model.spack_config.spec import Spec
 from hpcml.model.spack_config.versions_seen import Seen
 
@@ -32,7 +32,7 @@ _CRAYPE = {
 }
 
 
-def _specs(software: Software, chosen: list[Candidate]) -> Iterator[tuple[Spec, str]]:
+def _specs(software: Configured, chosen: list[Candidate]) -> Iterator[tuple[Spec, str]]:
     """What holds for the whole site, then for what was chosen."""
     yield from ((one.spec, one.where) for one in software.wishes("all"))
     for candidate in chosen:
@@ -40,12 +40,12 @@ def _specs(software: Software, chosen: list[Candidate]) -> Iterator[tuple[Spec, 
         yield from ((one.spec, one.where) for one in software.wishes(candidate.name))
 
 
-def system(software: Software, chosen: list[Candidate]) -> Clue | None:
+def system(software: Configured, chosen: list[Candidate]) -> Clue | None:
     found = [*_specs(software, chosen), *((one.spec, one.where) for one in software.candidates)]
     return next(((one.os, at) for one, at in found if re.fullmatch(r"[a-z][\w.]*", one.os)), None)
 
 
-def cpu(software: Software, chosen: list[Candidate]) -> Clue | None:
+def cpu(software: Configured, chosen: list[Candidate]) -> Clue | None:
     """A family such as x86_64 is not taken, since it would give up every vector instruction."""
     found = [(one.target.strip(":"), where) for one, where in _specs(software, chosen)]
     for one in chosen:
@@ -55,7 +55,7 @@ def cpu(software: Software, chosen: list[Candidate]) -> Clue | None:
     return next((one for one in found if one[0] in known and known[one[0]].parents), None)
 
 
-def gpu_targets(software: Software, chosen: list[Candidate], runtime: str) -> list[Clue]:
+def gpu_targets(software: Configured, chosen: list[Candidate], runtime: str) -> list[Clue]:
     """The site's own; failing that, the one that most of its specs are built for."""
     variant, pattern = RUNTIMES[runtime].arch_variant, RUNTIMES[runtime].arch_pattern
 
@@ -74,7 +74,7 @@ def gpu_targets(software: Software, chosen: list[Candidate], runtime: str) -> li
     return [clue for clue in used if clue[0] in most][:1]
 
 
-def runtimes(software: Software) -> list[str]:
+def runtimes(software: Configured) -> list[str]:
     """Those that the site has or builds for, the likelier first."""
     installed = {
         one.role for one in software.candidates if one.name == "cuda" or one.role == "rocm"
@@ -87,7 +87,7 @@ def runtimes(software: Software) -> list[str]:
     return sorted((name for name in signs if any(signs[name])), key=signs.__getitem__, reverse=True)
 
 
-def fabric(software: Software, chosen: list[Candidate]) -> Clue | None:
+def fabric(software: Configured, chosen: list[Candidate]) -> Clue | None:
     network = [one for one in chosen if one.role in (roles.MPI, roles.FABRIC)]
     fabrics = [
         (name, at) for one, at in _specs(software, network) for name in one.values("fabrics")
@@ -103,7 +103,7 @@ def fabric(software: Software, chosen: list[Candidate]) -> Clue | None:
     return next(iter(signs), None)
 
 
-def scheduler(software: Software, mpi: str | None) -> Clue | None:
+def scheduler(software: Configured, mpi: str | None) -> Clue | None:
     found = [(one.name, one.where) for one in software.candidates if one.role == roles.SCHEDULER]
     specs = [(one.spec, one.where) for one in software.named(mpi or "")]
     for one, where in [*specs, *((one.spec, one.where) for one in software.wishes(mpi or ""))]:

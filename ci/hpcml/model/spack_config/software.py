@@ -82,7 +82,7 @@ class Preference:
 
 
 @dataclass
-class Software:
+class Configured:
     candidates: list[Candidate] = field(default_factory=list)
     preferences: list[Preference] = field(default_factory=list)
     #: What an environment installs. They tell its GPUs.
@@ -101,7 +101,7 @@ class Software:
         return sorted(found, key=lambda one: one.key != "require")
 
 
-def read(scopes: list[Value]) -> Software:
+def read(scopes: list[Value]) -> Configured:
     reader = _Reader()
     for scope in scopes:
         reader.scope(scope)
@@ -127,7 +127,7 @@ def read(scopes: list[Value]) -> Software:
 
 class _Reader:
     def __init__(self) -> None:
-        self.found = Software()
+        self.found = Configured()
         self.overrides: dict[tuple[str, ...], Value] = {}
 
     def _replaced(self, value: Value, *key: str) -> str:
