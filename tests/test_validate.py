@@ -283,6 +283,15 @@ def test_bad_arguments(clone, monkeypatch, words, says):
     assert not (clone.root / "validation").exists()
 
 
+def test_a_run_that_has_not_started_is_not_judged(clone, tmp_path):
+    clone.hpcml("validate", *LUMI, "--prepare", "-o", tmp_path / "run").ok()
+    read = ["validate", "lumi-jax", "--read", tmp_path / "run"]
+    clone.hpcml(*read).refused("has not started; submit its job.sh")
+    assert not (tmp_path / "run/validation.json").exists()
+    (tmp_path / "run/validate-lumi-jax-1.out").write_text("module: command not found\n")
+    assert "not-run" in {one["kind"] for one in clone.hpcml(*read, "--json").json["findings"]}
+
+
 def test_what_is_not_a_run_or_our_report(clone, tmp_path):
     clone.hpcml("validate", "lumi-jax", "--read", tmp_path).refused("has no plan.json")
     (tmp_path / "a.xml").write_text('<testsuites name="pytest tests"/>')

@@ -28,6 +28,11 @@ def payload_files(root: Path, plan: Plan) -> dict[Path, str]:
     return {place: one.read_text(encoding="utf-8") for place, one in found.items()}
 
 
+def started(run: Path) -> bool:
+    """A job that fails before its first payload leaves only its log."""
+    return (run / RESULTS).is_dir() or any(run.glob("*.out"))
+
+
 def read(run: Path, plan: Plan) -> dict[str, Step]:
     folders = {name: run / RESULTS / name for name in plan.payloads}
     return {name: _step(one, plan.size) for name, one in folders.items() if one.is_dir()}

@@ -149,6 +149,9 @@ def conclude(
     if ending:
         _remember(folder, ending)
     ending = ending or read_generated(Ending, Path(), str(folder / ENDING))
+    if ending is None and not records.started(folder):
+        fix = f"submit its {SCRIPT}, or wait for the job if it is queued"
+        raise UserError(Problem("holds a run that has not started", fix, str(folder)))
     steps = records.read(folder, plan)
     ended = [name for name, step in steps.items() if step.status is not None]
     if ending and ending.state in ("cancelled", "timed-out") and steps:
